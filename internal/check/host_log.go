@@ -19,13 +19,13 @@ These make the verdict ´unknown´, unless another rule finds an error:
 - perftest, ´rping´ or a ping-pong failed. Where it names its two GIDs, that pair is checked.
 - ´ping´ or ARP got no answer from another RDMA NIC.
 - ´ibv_devinfo´ or its like found no RDMA device.
-- ´ulimit´ allows 64 MiB of locked memory or less, and a library is in use.
+- ´ulimit´ allows 64 KiB of locked memory or less, or up to 64 MiB where a library is in use.
 - A device has no node GUID, and programs connect by RDMA-CM or the port is InfiniBand's.
 
 These are only warnings:
 
-- A NIC's PCIe link is slower than it could be, and than the host's ports.
-- PCIe ACS is on, and NCCL or NVSHMEM is in use.
+- A NIC's PCIe link is slower than it could be, and than the host's ports. Where the output names no device, a link that has lost lanes counts.
+- PCIe ACS is on, unless the files show that the job uses neither NCCL nor NVSHMEM.
 
 Where a log has one command twice, only its last run counts.
 
@@ -64,11 +64,13 @@ func (j jobHost) judgeSymptom(s model.Symptom) {
 	isHeldBack := slices.ContainsFunc(j.Ports, func(port *model.Port) bool {
 		return port.Link != model.NoLink && port.NIC.RDMA.Value && s.Ceiling < j.Fabric.Links[port.Link].Speed.Value
 	})
-	if s.Ceiling > 0 && !isHeldBack || s.OfGPUs && !library.NCCL.Sends(j.job) && !library.NVSHMEM.Sends(j.job) {
+	libraries := library.Sending(j.job)
+	mayUseGPUs := len(libraries) == 0 || library.NCCL.Sends(j.job) || library.NVSHMEM.Sends(j.job)
+	if s.Ceiling > 0 && !isHeldBack || s.OfGPUs && !mayUseGPUs {
 		return
 	}
 	f := j.warning(s.Origin, s.Meaning, s.Advice)
-	if s.Fatal && (!s.OfLibraries || len(library.Sending(j.job)) > 0) {
+	if s.Fatal && (!s.OfLibraries || len(libraries) > 0) {
 		f.Doubt = failingHost(s.Advice)
 	}
 	j.Report(f)

@@ -97,9 +97,13 @@ func (p *Pass) warnOfMixedPayloads() {
 			if own.Value >= most.Value {
 				continue
 			}
+			has := "has"
+			if !most.Origin.InFile() && !p.Fabric.Port(largest).MTU.Origin.InFile() {
+				has = "is assumed to have"
+			}
 			f := Finding{
 				Severity: diag.Warning, Place: p.At(nic, own.Origin, p.Fabric.Port(nic).MTU.Origin), Cause: fmt.Sprint(own.Value, " and ", most.Value),
-				Message: fmt.Sprintf("%s has an RDMA MTU of %d, but %s has %d", p.Fabric.Name(nic), int64(own.Value), p.Fabric.Name(largest), int64(most.Value)),
+				Message: fmt.Sprintf("%s has an RDMA MTU of %d, but %s %s %d", p.Fabric.Name(nic), int64(own.Value), p.Fabric.Name(largest), has, int64(most.Value)),
 				Hosts:   p.hostNames([]model.End{nic}), Fixes: advise("give all hosts the same MTU"),
 			}
 			if p.Fabric.Port(nic).IB == nil && p.Fabric.Devices[nic.Device].Source.HasFiles {

@@ -52,9 +52,22 @@ func (files Files) RenderFixes(f *model.Fabric, fixes []model.Fix) nos.Patch {
 		}
 	}
 	s.keepQoS(fixes)
+	s.askForNetdevs(cabled)
 	s.reload()
 	s.File = cmp.Or(s.jobFile(), s.File)
 	return s.Patch
+}
+
+// askForNetdevs is for cabling that calls a port by its RDMA device, which ip, ethtool and mlnx_qos do not know.
+func (s *fixRenderer) askForNetdevs(cabled []string) {
+	for _, name := range cabled {
+		isUsed := slices.ContainsFunc(s.Lines, func(line string) bool {
+			return strings.Contains(line, " dev "+name+" ") || strings.Contains(line, " -i "+name+" ") || strings.Contains(line, " -A "+name+" ")
+		})
+		if isUsed && rdmaDevice.MatchString(name) {
+			s.Addf("# for %s, write the interface that `ibdev2netdev` shows beside it", name)
+		}
+	}
 }
 
 // lastScript is the file that applies last if it can hold commands, or else a new one beside it.

@@ -141,7 +141,7 @@ func startsWithTool(line string) bool {
 	return args != "" && commands[program] != nil
 }
 
-var stateTools = strings.Fields("ibdev2netdev ibstat ibstatus ibv_devinfo show_gids mlxlink rdma")
+var stateTools = strings.Fields("ibdev2netdev ibstat ibstatus ibv_devinfo show_gids mlxlink rdma ulimit lspci")
 
 var asksOfPort = regexp.MustCompile(`^(sudo )?(ibstat|ibstatus|ibv_dev(info|ices)|show_gids|rdma (-j )?link|ulimit -[la]$|ib_\w+_(bw|lat)|rping|cat /sys/class/infiniband/\S+/(state|rate|gids/\d+)|` +
 	`(ethtool|mlxlink -d) (en\w+|eth[1-9]\d*|mlx5_\w+))( |$)`)

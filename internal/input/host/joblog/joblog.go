@@ -151,6 +151,9 @@ func inform(r *model.JobLog, message string, pos diag.Pos) {
 		for _, d := range device.FindAllStringSubmatch(m[1], -1) {
 			r.Devices.Value = append(r.Devices.Value, d[1])
 		}
+		if strings.Contains(m[1], "/IB") && strings.Contains(m[1], "/RoCE") {
+			note(r, "NCCL", mixedLayers, pos)
+		}
 	}
 	switch {
 	case strings.HasPrefix(message, "Connected all"):

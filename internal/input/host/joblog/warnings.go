@@ -27,6 +27,7 @@ var (
 	outOfRetries = fatal("a queue pair ran out of retries, so its packets or their ACKs never arrived",
 		"follow the pair with `sluice trace`, and compare the ends' MTUs and GIDs; if the job had run for a while, look for drops in the switches' counters")
 	accessRefused = fatal("a NIC was refused access to memory", "turn PCIe ACS off between the GPUs and the NICs, and set the IOMMU to pass-through")
+	mixedLayers   = fatal("it took both InfiniBand and RoCE devices, which cannot connect to each other", "name devices of one kind in NCCL_IB_HCA")
 	notRegistered = fatal("memory could not be registered for RDMA", "raise the limit on locked memory (`ulimit -l unlimited`), and load nvidia-peermem for GPU memory")
 )
 
@@ -47,8 +48,7 @@ var ncclFailures = []failure{
 		"compare NCCL_IB_GID_INDEX with `show_gids` on both hosts, or unset it")},
 	{regexp.MustCompile(`(ibv_reg_\w*mr\w*|ibv_create_(cq|qp)) failed`), notRegistered},
 	{regexp.MustCompile(`async.* event.*(port error|port down)`), fatal("a NIC's port went down during the job", "check its cable, and the link's counters at both ends")},
-	{regexp.MustCompile(`incompatible devices|[Ll]ink type|link_layer`), fatal("it took both InfiniBand and RoCE devices, which cannot connect to each other",
-		"name devices of one kind in NCCL_IB_HCA")},
+	{regexp.MustCompile(`incompatible devices|[Ll]ink type|link_layer`), mixedLayers},
 	{regexp.MustCompile(`(?i)no (socket|IP) interface found`), fatal("it found no interface to start the job over", "correct NCCL_SOCKET_IFNAME")},
 	{regexp.MustCompile(`(?i)(socket\w*|Net) ?: connect.* (failed|returned)`), fatal("a TCP connection between ranks failed",
 		"set NCCL_SOCKET_IFNAME to an interface over which all hosts reach each other, and open the firewall on it")},
@@ -62,16 +62,20 @@ var gids = regexp.MustCompile(`local ?(?:Gid|GID) ([\da-f:.]+),? remote ?(?:Gids
 
 func warn(r *model.JobLog, program string, failures []failure, message string, pos diag.Pos) {
 	w := explain(failures, message)
-	if w.Meaning == "" || slices.ContainsFunc(r.Warnings, func(known model.JobWarning) bool { return known.Meaning == w.Meaning }) {
-		return
-	}
-	w.Origin, w.Program = model.At(pos), program
 	if m := gids.FindStringSubmatch(message); m != nil {
 		local, _ := netip.ParseAddr(m[1])
 		remote, _ := netip.ParseAddr(m[2])
 		w.Local, w.Remote = local.Unmap(), remote.Unmap()
 	}
-	r.Warnings = append(r.Warnings, w)
+	note(r, program, w, pos)
+}
+
+// note keeps the first of the warnings that mean the same.
+func note(r *model.JobLog, program string, w model.JobWarning, pos diag.Pos) {
+	if w.Meaning != "" && !slices.ContainsFunc(r.Warnings, func(known model.JobWarning) bool { return known.Meaning == w.Meaning }) {
+		w.Origin, w.Program = model.At(pos), program
+		r.Warnings = append(r.Warnings, w)
+	}
 }
 
 // Completion explains a work completion that failed in perftest, by its status. It has no Meaning if it only follows from another.

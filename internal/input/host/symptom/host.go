@@ -11,8 +11,12 @@ import (
 	"github.com/sluice-fabric/sluice/internal/base/unit"
 )
 
-// largestStockLimit is the highest of the limits on locked memory that Linux, systemd and Docker come with.
-const largestStockLimit = 64 * unit.MiB
+// The lowest and highest of the limits on locked memory that Linux, systemd and Docker come with.
+// The lowest is too little for any program, and the others for a library's buffers.
+const (
+	smallestStockLimit = 64 * unit.KiB
+	largestStockLimit  = 64 * unit.MiB
+)
 
 // shellLimit is a line of `ulimit -a`.
 var shellLimit = regexp.MustCompile(`\(.*-[a-zA-Z]\)\s+(\d+|unlimited)$`)
@@ -35,7 +39,7 @@ func (r *Reader) takeLockedMemory(text string, scale unit.Bytes) {
 	if limit := unit.Bytes(count) * scale; err == nil && limit <= largestStockLimit {
 		s := failure(fmt.Sprintf("a process may lock only %v of memory, and RDMA locks all that it sends and receives", limit),
 			"set memlock to unlimited: in /etc/security/limits.conf, as LimitMEMLOCK=infinity for slurmd or containerd, or with `docker run --ulimit memlock=-1`")
-		s.OfLibraries = true
+		s.OfLibraries = limit > smallestStockLimit
 		r.add(s)
 	}
 }

@@ -1,6 +1,7 @@
 package symptom
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -35,7 +36,9 @@ func (l pciLink) rate() unit.Rate {
 func (l pciLink) String() string { return fmt.Sprintf("%g GT/s x%d", l.gigatransfers, l.lanes) }
 
 var (
-	pciHeading = regexp.MustCompile(`^([\da-f]{4}:)?[\da-f]{2}:[\da-f]{2}\.[0-7] [A-Z][^:]*: `)
+	pciAddress = regexp.MustCompile(`^([\da-f]{4}:)?[\da-f]{2}:[\da-f]{2}\.[0-7]`)
+	pciHeading = regexp.MustCompile(pciAddress.String() + ` [A-Z][^:]*: `)
+	lostLanes  = regexp.MustCompile(`Width x\d+ \(downgraded\)`)
 	linkFields = regexp.MustCompile(`([\d.]{1,5}) ?GT/s[^x]*x(\d{1,2})\b`)
 	// rdmaAdapter leaves out a server's own slow ports, which often have fewer lanes than they could use.
 	rdmaAdapter = regexp.MustCompile(`(?i)infiniband controller|(ethernet|network) controller.*(mellanox|connectx|netxtreme-e|BCM57[4-6]\d\d|E810|pensando)|` +
@@ -63,7 +66,7 @@ func (r *Reader) pciLine(line string) bool {
 		if strings.Contains(before, "LnkCap:") {
 			d.capable = linkIn(before)
 		}
-		r.takeLinkStatus(status)
+		r.takeLinkStatus(pciAddress.FindString(before), status)
 	case strings.HasPrefix(line, "LnkCap:"):
 		d.capable = linkIn(line)
 	case strings.HasPrefix(line, "ACSCtl:"):
@@ -83,26 +86,33 @@ func (r *Reader) pciLine(line string) bool {
 }
 
 // takeLinkStatus needs to know that the device is a NIC, since a GPU slows its link whenever it is idle.
-func (r *Reader) takeLinkStatus(line string) {
+// Where grep has cut the device's name away, lost lanes still count.
+func (r *Reader) takeLinkStatus(address, status string) {
+	trained := linkIn(status)
 	asksOfNICs := slices.ContainsFunc(r.args, func(arg string) bool { return strings.Contains(arg, "15b3:") })
-	if !rdmaAdapter.MatchString(r.pci.heading) && (r.pci.heading != "" || !asksOfNICs) {
-		return
+	switch {
+	case rdmaAdapter.MatchString(r.pci.heading), r.pci.heading == "" && asksOfNICs:
+		if r.pci.capable.lanes == 0 && strings.Contains(status, "(downgraded)") {
+			r.add(narrowLink(ofNIC, trained, "it could"))
+		}
+		r.compareLinks(trained, r.pci.capable)
+	case r.pci.heading == "" && trained.lanes > 0 && (trained.lanes < r.pci.capable.lanes || lostLanes.MatchString(status)):
+		s := narrowLink(cmp.Or(address, "a device")+"'s PCIe link", trained, "it could")
+		s.Advice = "run `lspci -vv` without grep to see whether it is a NIC; if so, " + s.Advice
+		r.add(s)
 	}
-	trained := linkIn(line)
-	if r.pci.capable.lanes == 0 && strings.Contains(line, "(downgraded)") {
-		r.add(narrowLink(trained, "it could"))
-	}
-	r.compareLinks(trained, r.pci.capable)
 }
 
 func (r *Reader) compareLinks(trained, capable pciLink) {
 	if 0 < trained.rate() && trained.rate() < capable.rate() {
-		r.add(narrowLink(trained, "its "+capable.String()))
+		r.add(narrowLink(ofNIC, trained, "its "+capable.String()))
 	}
 }
 
-func narrowLink(trained pciLink, than string) model.Symptom {
-	s := handicap(fmt.Sprintf("a NIC's PCIe link runs at %v, slower than %s, and carries at most %dG", trained, than, trained.rate()/unit.Gbps),
+const ofNIC = "a NIC's PCIe link"
+
+func narrowLink(what string, trained pciLink, than string) model.Symptom {
+	s := handicap(fmt.Sprintf("%s runs at %v, slower than %s, and carries at most %dG", what, trained, than, trained.rate()/unit.Gbps),
 		"reseat the card, or move it to a slot with all its lanes; until then the NIC pauses whoever sends faster")
 	s.Ceiling = trained.rate()
 	return s

@@ -57,7 +57,7 @@ func (r *Reader) InTest() bool { return r.test.name != "" }
 // Opens tells whether a line, without its indent, shows that a file holds a host's output.
 func Opens(line string) bool {
 	switch {
-	case strings.HasPrefix(line, "LnkSta:"), strings.HasPrefix(line, "ACSCtl:"):
+	case strings.Contains(line, "LnkSta:"), strings.HasPrefix(line, "ACSCtl:"):
 		return true
 	case !slices.ContainsFunc(telltaleWords, func(word string) bool { return strings.Contains(line, word) }):
 		return false
