@@ -88,3 +88,19 @@ func TestScopeAndDoubt(t *testing.T) {
 		}
 	}
 }
+
+func TestLoneLeafWithALossyUplinkDoesNotPass(t *testing.T) {
+	const leaf = reportingSwitch + bridgedPorts + `nv set interface vlan10 ip address 10.0.1.1/24
+nv set router bgp autonomous-system 65001
+nv set vrf default router bgp neighbor swp31 remote-as external
+`
+	const short = "nv set interface swp31 link mtu 1500\n"
+	for want, lab := range map[check.Verdict]files{
+		check.Unknown:  {"sw.sh": leaf + short},
+		check.Lossless: {"sw.sh": leaf + "nv set interface swp31 link mtu 9216\n"},
+	} {
+		if got := lab.check(t, check.Options{}); got.Verdict != want {
+			t.Errorf("want %s, got:\n%s", want, got)
+		}
+	}
+}

@@ -34,10 +34,11 @@ func (p *Pass) judgeUplinks() {
 			Severity: diag.Warning, Loss: UnderCongestion, Place: p.At(e, origin, port.Origin), Cause: lack, Fixes: fixes,
 			Message: fmt.Sprintf("%s leads to another switch and %s, so RDMA that crosses it can be lost", p.Fabric.Name(e), lack),
 		}
-		// One switch alone is judged among its own ports. Several are likely to be one fabric.
-		if switches > 1 {
-			f.Doubt = Doubt{"RDMA may cross uplinks that would lose it, and nothing says where they lead", stepToCabling(d)}
+		step := stepToCabling(d)
+		if switches == 1 {
+			step = fmt.Sprintf("make the fix for %s; or if RDMA stays on this switch, add to `waive` in sluice.yaml: {rule: %s, at: %[1]q, why: \"...\"}", p.Fabric.Name(e), p.rule.ID)
 		}
+		f.Doubt = Doubt{"RDMA may cross uplinks that would lose it, and nothing says where they lead", step}
 		p.Report(f)
 	}
 }

@@ -60,6 +60,9 @@ func (t *Topology) WhyDown(i *Interface) *Refusal {
 			return refusal
 		}
 	}
+	if i.Kind == model.SVI {
+		return refuse(Down, i.Origin, "%s is down, since no working port carries its VLAN", t.Name(i))
+	}
 	return refuse(Down, i.Origin, "%s has no working port", t.Name(i))
 }
 

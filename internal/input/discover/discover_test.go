@@ -130,6 +130,10 @@ func TestEveryFileHasAFate(t *testing.T) {
 			files{"leaf1.sh": lossy, "out.txt": "  fix:     # on leaf1\n           nv set qos roce mode lossless\n\nVerdict: not-lossless (1 error)\n"},
 			files{"out.txt": "irrelevant"},
 		},
+		"a rule's explanation": {
+			files{"leaf1.sh": lossy, "why.txt": "pfc-mismatch: The ends of a link disagree on PFC.\n\nRDMA is then dropped.\n\nFix: enable PFC at both.\n"},
+			files{"why.txt": "irrelevant"},
+		},
 		"templates": {
 			files{"leaf1.sh": lossy, "t/leaf1.sh.j2": lossless, "t/qos.j2": "nv set qos roce mode {{ mode }}\n", "t/spine.cfg": "nv set system hostname {{ name }}\nnv set qos roce\n"},
 			files{"t/leaf1.sh.j2": "template", "t/qos.j2": "template!", "t/spine.cfg": "template!"},

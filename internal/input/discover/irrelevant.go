@@ -74,12 +74,13 @@ var (
 	scenarioKey  = regexp.MustCompile(`(?m)^(flows|workloads|expect|events):`)
 	ownHeader    = regexp.MustCompile(`^(name,from,to,status,|device,port,tx_packets,|[^\n]*,[\w.]+_(ns|gbps)(_\w+)?[,\n])`)
 	runningOwn   = regexp.MustCompile(`^(\S*/)?sluice\s`)
+	explanation  = regexp.MustCompile(`^(Rules\n  priority-lost  |[a-z0-9-]+: [A-Z].*\.\n\n(?s:.*)\nFix: )`)
 	ownSchemaKey = regexp.MustCompile(`^\{\s*"(schema":\s*\d|\$schema":\s*"[^"]*sarif)`)
 )
 
 // isOwnOutput knows sluice's results and scenarios. They quote configs and commands, which must not be taken for the fabric's.
 func isOwnOutput(f *source.File) bool {
-	if ownSchemaKey.MatchString(f.Text) || ownHeader.MatchString(f.Text) || model.IsWitness(f.Text) {
+	if ownSchemaKey.MatchString(f.Text) || ownHeader.MatchString(f.Text) || explanation.MatchString(f.Text) || model.IsWitness(f.Text) {
 		return true
 	}
 	if !slices.ContainsFunc(ownWords, func(word string) bool { return strings.Contains(f.Text, word) }) {
