@@ -3,8 +3,15 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/sluice-fabric/sluice/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	// Memory that is never touched takes no pages, and keeps the collector from running over and over while the heap is small.
+	ballast := make([]byte, 48<<20)
+	status := cli.Main(os.Args[1:], os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -27,6 +28,16 @@ func collectAt(percent int) (undo func()) {
 	}
 	before := debug.SetGCPercent(percent)
 	return func() { debug.SetGCPercent(before) }
+}
+
+// freeLargeHeap gives back what loading has left behind. A small heap is not worth the page faults that would follow.
+func freeLargeHeap() {
+	const large = 256 << 20
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	if stats.HeapSys > large {
+		debug.FreeOSMemory()
+	}
 }
 
 // spareMemory keeps the heap of a fabric of thousands of configs, which is gigabytes, from doubling while it is built.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -136,7 +135,7 @@ func (a *app) simulate(ctx context.Context, folder *fabric.Folder, plan *scenari
 	}
 	// Most of what a run allocates it keeps, so collecting often costs little and keeps the peak near what is in use.
 	defer collectAt(runGCPercent)()
-	debug.FreeOSMemory() // what loading has left behind
+	freeLargeHeap()
 	plan.Spec.Threads, plan.Spec.Exact = options.threads, options.exact
 	plan.Spec.KeepCounters = options.counters != ""
 	defer time.AfterFunc(worthWaitingFor, func() { a.windsUp.Store(true) }).Stop()

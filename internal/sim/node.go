@@ -21,6 +21,7 @@ type node struct {
 
 	hasLanes      bool
 	worthWarming  bool
+	warmed        uint8
 	cutsThrough   bool
 	cells         cellSize
 	markAtDequeue bool

@@ -7,7 +7,8 @@ import (
 
 // arrive takes the next packet off a port's wire.
 func (n *node) arrive(in *port, slot int) {
-	arrived := in.inbox.pop(n.chunks)
+	arrived := *in.inbox.front() // pop would copy it twice
+	in.inbox.drop(n.chunks)
 	p, next := &arrived, never
 	if !in.inbox.empty() {
 		next = n.now + unit.Time(in.inbox.front().place)
@@ -103,7 +104,11 @@ func (n *node) admit(out *port, queue uint8, size uint16, cells int32, f flags) 
 // dequeue sends the first packet of a queue, and gives its size.
 func (n *node) dequeue(out *port, queue uint8) uint16 {
 	q := &out.queues[queue&7]
-	first := q.packets.pop(n.chunks)
+	first := *q.packets.front()
+	q.packets.drop(n.chunks)
+	if q.packets.first == 0 { // a chunk that has waited long has left the cache, and its misses can overlap
+		n.warmed += q.packets.head.warm()
+	}
 	p := &first
 	size, f, account := p.size, p.flags, p.account()
 	if account == noAccount {
