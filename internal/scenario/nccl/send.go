@@ -111,7 +111,8 @@ func (c *Communicator) pointToPoint(rounds [][]pair, size unit.Bytes, senders in
 			sharing = max(1, float64(remote*op.Channels)/float64(senders*all))
 		}
 		t.Window, t.Interval = min(slots, max(2, batchSlots/int(math.Ceil(sharing)))), timeFor(chunk*sharing, channelRate)
-		t.Setup += t.Interval
+		// One proxy thread posts for all of a rank's peers. The base latency has the first.
+		t.Setup += t.Interval + micros(c.posting(p)*max(0, float64(remote)/float64(senders)-1))
 		c.addRound(op, t, min(remote, len(c.ranks)))
 	}
 	return op

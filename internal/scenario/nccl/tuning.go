@@ -141,14 +141,19 @@ func (c *Communicator) ringHops(p *protocol) (local, network float64) {
 	if len(c.nodes) == len(c.ranks) {
 		network = p.tree.network
 	}
-	posting := 1.0
+	return max(local, c.posting(p)), network
+}
+
+// posting is what the host's processor takes to post one operation to the network.
+func (c *Communicator) posting(p *protocol) float64 {
+	overhead := 1.0
 	if c.server.AMDProcessor {
-		posting = 2
+		overhead = 2
 	}
 	if p == simple {
-		posting *= 3
+		overhead *= 3
 	}
-	return max(local, posting), network
+	return overhead
 }
 
 func (c *Communicator) ringLatency(what traffic.Collective, p *protocol, size unit.Bytes) float64 {
