@@ -40,6 +40,7 @@ func (d *diagnosis) reportDrops(loss losses.Loss) {
 		c.Fix = "it sent pauses and still overflowed: make its peer obey PFC on this priority, or give it the headroom that its cable needs"
 		if p.Peer != nil {
 			c.ask("whether its peer ignores pauses, or its headroom is too small", p.Peer.Run(p.Peer.Commands.Pauses))
+			d.suspectDeafPeer(p, pauses)
 		}
 	case loss.Arrived:
 		if pauses.Known() {
@@ -64,6 +65,17 @@ func (d *diagnosis) reportDrops(loss losses.Loss) {
 			c.citeRise(p, downs, "has lost its link, and with it what was queued,", "time")
 		}
 	}
+}
+
+// suspectDeafPeer is for a port that has paused and overflowed, if nothing shows that its peer heard.
+func (d *diagnosis) suspectDeafPeer(p *observed.Port, pauses observed.Count) {
+	if p.Peer.Total(observed.PauseRx, observed.LinkPauseRx).Known() || d.isLossy() {
+		return
+	}
+	c := d.add(ConfigDrift, p.Peer, pauses, "%v may ignore pauses: %v overflows in spite of sending them", p.Peer, p)
+	c.Confidence, c.Fix = Suspected, "if it counts no pauses, turn PFC on there for RDMA's priority"
+	c.citeRise(p, pauses, "has sent", "pause frame")
+	c.ask("whether it receives them", p.Peer.Run(p.Peer.Commands.Pauses))
 }
 
 // refusedShare is high, since a switch also refuses multicast that it has no group for.

@@ -32,7 +32,8 @@ func (d *diagnosis) reportCongestion(t *tree) {
 	switch {
 	case d.isSlowerThanSiblings(p):
 		c.Message += "; at " + d.speed(p).String() + ", it is slower than the links beside it"
-		c.Fault = slices.ContainsFunc(t.stopped, func(s *observed.Port) bool { return d.stops[s].sustained })
+		// Where check finds no link degraded, the fabric mixes speeds by design.
+		c.Fault = d.findingAt(p, "link-degraded") != nil && slices.ContainsFunc(t.stopped, func(s *observed.Port) bool { return d.stops[s].sustained })
 	case spreads && p.Peer.OnHost && d.hasVictims(t) && d.standsOut(p):
 		c.Message += ", and with them traffic that goes elsewhere"
 	default:
@@ -40,7 +41,7 @@ func (d *diagnosis) reportCongestion(t *tree) {
 	}
 }
 
-// isSlowerThanSiblings needs the others to have one speed, since a fabric that mixes speeds does so by design.
+// isSlowerThanSiblings needs the others to have one speed.
 func (d *diagnosis) isSlowerThanSiblings(p *observed.Port) bool {
 	speeds := map[unit.Rate]bool{}
 	for _, other := range d.portsOf[p.Device] {

@@ -21,6 +21,8 @@ type diagnosis struct {
 	survey *survey.Survey
 	// findings are those of check, by device and port.
 	findings map[[2]string][]placedFinding
+	// hasCycle says that one of them is of ports that can wait for each other.
+	hasCycle bool
 
 	// ports have a part in RDMA, or are not in the fabric.
 	ports   []*observed.Port
@@ -83,6 +85,7 @@ func (d *diagnosis) checkConfigs(ctx context.Context) error {
 	}
 	d.survey = checked.Survey
 	for _, f := range slices.Concat(checked.Findings, checked.Waived) {
+		d.hasCycle = d.hasCycle || slices.Contains(cycleRules, f.Rule)
 		for _, place := range f.Places {
 			key := [2]string{place.Device, place.Port}
 			d.findings[key] = append(d.findings[key], placedFinding{f, place})

@@ -152,3 +152,13 @@ func TestPastedCounters(t *testing.T) {
 		}
 	}
 }
+
+func TestExamplesAreDiagnosedFromTheirCounters(t *testing.T) {
+	for example, want := range map[string]diagnose.Kind{"deadlock": diagnose.Deadlock, "ecmp-collision": diagnose.Imbalance, "long-cable": diagnose.BufferLoss} {
+		dir, counters := filepath.Join("..", "..", "..", "examples", example), filepath.Join(t.TempDir(), "counters")
+		statusOf("run", dir, "--counters", counters)
+		if r := diagnoseOf(t, dir, counters); len(r.Causes) == 0 || r.Causes[0].Kind != want {
+			t.Errorf("%s gives %v, want %s first", example, summary(r), want)
+		}
+	}
+}

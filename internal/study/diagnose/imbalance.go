@@ -39,7 +39,7 @@ func (d *diagnosis) compareUplinks(ports []*observed.Port) {
 	othersMean := float64(all-most.Value) / float64(len(uplinks)-1)
 	senders, held := d.sendersBelow(ports, most.Value)
 	marks := busy.Total(observed.Marked)
-	if _, stopped := stopOf(busy); stopped || float64(most.Value) < unevenFactor*othersMean || d.load(busy) < fullLoad || !held && marks.Value == 0 {
+	if _, stopped := stopOf(busy); stopped || float64(most.Value) < unevenFactor*othersMean || d.load(busy) < fullLoad || !held && !d.mayHaveMarked(marks) {
 		return
 	}
 	share := float64(most.Value) / float64(all)
@@ -53,6 +53,11 @@ func (d *diagnosis) compareUplinks(ports []*observed.Port) {
 		c.Fault = false
 		c.Message += "; a few flows can collide so by chance"
 	}
+}
+
+// mayHaveMarked asks the receivers, where a switch does not count its marks.
+func (d *diagnosis) mayHaveMarked(marks observed.Count) bool {
+	return marks.Value > 0 || !marks.Known() && slices.ContainsFunc(d.ports, func(p *observed.Port) bool { return p.Total(observed.MarkedRx).Value > 0 })
 }
 
 // sendersBelow counts the ports by which much traffic has come from below, and says whether any of them was stopped.

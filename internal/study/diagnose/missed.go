@@ -44,7 +44,11 @@ func (d *diagnosis) findMissedPackets() {
 		return
 	}
 	worst := resent[0]
-	for _, p := range d.unwatchedLinks(resent) {
+	var links []*observed.Port
+	if !d.suspectFullSwitches() {
+		links = d.unwatchedLinks(resent)
+	}
+	for _, p := range links {
 		c := d.add(BadLink, p, observed.Count{}, "packets go missing, and neither end of the cable between %v and %v has error counters to clear it", p, p.Peer)
 		c.Confidence, c.Fix = Suspected, "if either end counts errors, "+cableAdvice
 		d.citeResends(c)
@@ -57,6 +61,24 @@ func (d *diagnosis) findMissedPackets() {
 		d.explain(c, d.findingOn(worst.Port.Peer, append([]string{"reordering"}, lossRules...)...))
 	}
 	c.ask("where the packets are lost", "save the error and queue counters of every switch on the path, twice")
+}
+
+// suspectFullSwitches names those that have no counters of their own, but were full enough to stop a neighbour.
+func (d *diagnosis) suspectFullSwitches() (found bool) {
+	var named []string
+	for _, p := range d.ports {
+		s, stopped := d.stops[p]
+		if !stopped || p.Peer == nil || p.Peer.OnHost || p.Peer.HasCounts() || slices.Contains(named, p.Peer.Device) || len(named) == mostSuspects {
+			continue
+		}
+		named = append(named, p.Peer.Device)
+		c := d.add(BufferLoss, p.Peer, s.count, "packets go missing, and %s, which has been full enough to stop %v, has no counters to clear it", p.Peer.Device, p)
+		c.Confidence, c.Fix = Suspected, "if it counts drops, give its ports the headroom that their cables need"
+		c.citeStop(s)
+		d.citeResends(c)
+		c.ask("where the packets are lost", p.Peer.Run(p.Peer.Commands.Queues))
+	}
+	return len(named) > 0
 }
 
 // unwatchedLinks gives those with no error counters at either end: first the ones that most of the resenders' traffic is near.

@@ -13,6 +13,8 @@ type (
 	holder = telemetry.Holder[*observed.Port]
 )
 
+var cycleRules = []string{"deadlock-cycle", "credit-loop"}
+
 // untraced marks a root where the trail ends at a switch. Its port is the one by which the trail came in.
 const untraced = telemetry.ShortBuffer
 
@@ -26,7 +28,7 @@ type tree struct {
 func (d *diagnosis) followPauses() {
 	var stopped []*observed.Port
 	for _, p := range d.ports {
-		if s, is := stopOf(p); is {
+		if s, is := stopOf(p); is || d.mayBeDeadlocked(p, s) {
 			d.stops[p], stopped = s, append(stopped, p)
 		}
 		if p.Peer == nil {
@@ -46,6 +48,11 @@ func (d *diagnosis) followPauses() {
 	}
 	d.reportDeadlock(circling)
 	d.findUnreadyReceivers()
+}
+
+// mayBeDeadlocked takes any stop between switches, where check has found a cycle. One snapshot cannot show that such a port has sent since.
+func (d *diagnosis) mayBeDeadlocked(p *observed.Port, s stop) bool {
+	return s.count.Value > 0 && !s.count.Recent && d.hasCycle && !p.OnHost && p.Peer != nil && !p.Peer.OnHost
 }
 
 // trace also gives the ports whose stops only come round to themselves.
@@ -124,7 +131,7 @@ func (d *diagnosis) exits(p *observed.Port) []*observed.Port {
 	all := slices.DeleteFunc(slices.Clone(d.portsOf[p.Peer.Device]), func(out *observed.Port) bool {
 		return !d.isUp(out) || out.Peer.Device == p.Device
 	})
-	if !d.leadsUp(p.Peer) || d.findingAt(p, "deadlock-cycle", "credit-loop") != nil {
+	if !d.leadsUp(p.Peer) || d.hasCycle {
 		return all
 	}
 	return slices.DeleteFunc(all, d.leadsUp)
@@ -157,7 +164,7 @@ func (d *diagnosis) citeTree(c *Cause, stopped []*observed.Port) {
 
 func (d *diagnosis) reportDeadlock(circling []*observed.Port) {
 	// The cycle is among the switches' ports; the others only feed it.
-	at := slices.IndexFunc(circling, func(p *observed.Port) bool { return !p.OnHost && d.stops[p].sustained })
+	at := slices.IndexFunc(circling, func(p *observed.Port) bool { return !p.OnHost && (d.stops[p].sustained || d.mayBeDeadlocked(p, d.stops[p])) })
 	if at < 0 {
 		return
 	}
@@ -174,8 +181,13 @@ func (d *diagnosis) reportDeadlock(circling []*observed.Port) {
 	}
 	d.citeTree(c, circling)
 	c.Fix = "change the routes so that lossless traffic cannot go round this cycle, and keep a watchdog on its ports"
-	d.explain(c, d.findingOn(p, "deadlock-cycle", "credit-loop"))
-	if c.finding == nil && !slices.ContainsFunc(cycle, func(hop *observed.Port) bool { return hop.Total(observed.WatchdogTrips).Value > 0 }) {
+	for _, hop := range cycle {
+		if c.finding == nil {
+			d.explain(c, d.findingOn(hop, cycleRules...))
+		}
+	}
+	hasTripped := slices.ContainsFunc(cycle, func(hop *observed.Port) bool { return hop.Total(observed.WatchdogTrips).Value > 0 })
+	if !hasTripped && (c.finding == nil || !d.stops[p].sustained) {
 		c.Confidence = Suspected
 		c.ask("whether they are all stopped at once", p.Run(p.Commands.Queues)+", twice, and see whether it still sends")
 	}

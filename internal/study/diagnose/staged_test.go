@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,21 +24,24 @@ import (
 	"github.com/sluice-fabric/sluice/internal/model"
 	"github.com/sluice-fabric/sluice/internal/scenario"
 	"github.com/sluice-fabric/sluice/internal/study/diagnose"
+	"github.com/sluice-fabric/sluice/internal/telemetry"
 	"github.com/sluice-fabric/sluice/internal/testkit/crosscheck"
 	"github.com/sluice-fabric/sluice/internal/testkit/servetest"
 )
 
 var (
-	stagedCases = flag.Int("staged", 36, "how many random faults to stage")
+	stagedCases = flag.Int("staged", 40, "how many random faults to stage")
 	firstSeed   = flag.Int("from", 0, "the seed of the first")
 )
 
 // A staging is a fabric that has had an old fault, and then one of a kind that is to be found.
 type staging struct {
 	*rand.Rand
-	t      *testing.T
-	dir    string
+	t   *testing.T
+	dir string
+	// folder is the fabric that is run, which may have drifted from the one in dir.
 	folder *fabric.Folder
+	files  map[string]string
 	model  *model.Fabric
 	nics   []model.End
 
@@ -63,7 +68,9 @@ func newStaging(t *testing.T, seed uint64, infiniBand bool) *staging {
 	if infiniBand {
 		s.dir = initFabric(t, "fat-tree", "--leaves", fmt.Sprint(3+s.IntN(3)))
 	} else {
-		s.dir = servetest.Folder(t, crosscheck.Mixed(seed))
+		s.files = crosscheck.Mixed(seed)
+		s.files["sluice.yaml"] = spraying.ReplaceAllString(s.files["sluice.yaml"], "load-balancing: ecmp")
+		s.dir = servetest.Folder(t, s.files)
 	}
 	var diags diag.List
 	s.folder = fabric.Open(s.dir, &diags)
@@ -71,6 +78,15 @@ func newStaging(t *testing.T, seed uint64, infiniBand bool) *staging {
 	s.nics = slices.Clone(s.model.RDMANICs())
 	s.Shuffle(len(s.nics), func(i, j int) { s.nics[i], s.nics[j] = s.nics[j], s.nics[i] })
 	return s
+}
+
+// alter changes one file of the fabric that is run, and not of the one that is diagnosed.
+func (s *staging) alter(name, old, changed string) {
+	if !strings.Contains(s.files[name], old) {
+		s.t.Fatalf("%s lacks %q", name, old)
+	}
+	s.files[name] = strings.Replace(s.files[name], old, changed, 1)
+	s.folder = fabric.Open(servetest.Folder(s.t, s.files), &diag.List{})
 }
 
 func (s *staging) device(e model.End) string { return s.model.Devices[e.Device].Name }
@@ -84,6 +100,13 @@ func (s *staging) ring(first int, share float64) {
 	slowest := slices.MinFunc(s.model.Links, func(a, b model.Link) int { return int(a.Speed.Value - b.Speed.Value) }).Speed.Value
 	for k := first; k < len(s.nics); k++ {
 		s.send(s.nics[k], s.nics[(k+1)%len(s.nics)], fmt.Sprintf(", rate: %.0fM", share*float64(slowest)/1e6))
+	}
+}
+
+// incast has all other NICs send to the first.
+func (s *staging) incast() {
+	for _, from := range s.nics[1:] {
+		s.send(from, s.nics[0], "")
 	}
 }
 
@@ -151,7 +174,26 @@ var stagedFaults = []struct {
 		s.send(s.nics[0], s.nics[1], ", dscp: 0, pcp: 0")
 		s.guilty = []string{s.device(s.nics[0])}
 	}},
+	{"PFC turned off", true, func(s *staging) {
+		s.incast()
+		s.guilty = []string{s.device(s.nics[1])}
+		script := s.guilty[0] + "/setup.sh"
+		s.alter(script, pfcOption.FindString(s.files[script]), "--pfc 0,0,0,0,0,0,0,0")
+	}},
+	{"short headroom", true, func(s *staging) {
+		s.incast()
+		probe, _ := s.run(probed)
+		s.guilty = []string{slices.MaxFunc(probe.Ports, func(a, b telemetry.PortResult) int { return cmp.Compare(a.MaxQueueBytes, b.MaxQueueBytes) }).Device}
+		entry := s.guilty[0] + "*: {"
+		s.alter("sluice.yaml", entry, entry+"xoff: 10KB, headroom: 1KB, ")
+	}},
 }
+
+var (
+	pfcOption = regexp.MustCompile(`--pfc [\d,]+`)
+	// spraying reorders packets, which is a fault of its own.
+	spraying = regexp.MustCompile(`load-balancing: (spray|per-packet)`)
+)
 
 // diagnoseFrom saves the snapshots of all devices but some.
 func (s *staging) diagnoseFrom(snapshots map[string]map[string][]byte, missing []string) *diagnose.Result {
