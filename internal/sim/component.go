@@ -102,7 +102,7 @@ func newComponent(s *simulation, flows []*connection) *component {
 	}
 	sets := newDisjointSets(len(flows))
 	sets.joinFollowers(flows)
-	for _, members := range sets.of(flows) {
+	for _, members := range divide(sets, flows) {
 		t := team{flows: members, grain: 1}
 		if members[0].flow.Steps > 1 {
 			t.grain = members[0].layout.perStep

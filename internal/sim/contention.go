@@ -37,16 +37,18 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 	l := &r.loads[p.id]
 	var kinds []digest
 	var streams int32
-	var others unit.Time
 	var first portUser
 	var peak float64
-	newcomer.catchUp(r.j.now)
+	demands := make([]demand, 0, len(l.users))
 	for _, user := range l.users {
-		kinds, streams = append(kinds, user.use.kinds...), streams+user.use.streams
-		peak += user.use.peak * r.shareOfNIC(user)
-		if t := user.transfer; t != newcomer && user.use.streams > 0 {
-			t.catchUp(r.j.now)
-			first, others = user, max(others, t.timeLeft())
+		if user.use.streams == 0 {
+			continue
+		}
+		user.transfer.catchUp(r.j.now)
+		d := demand{user.use.peak * r.shareOfNICs(user), user.transfer.timeLeft()}
+		kinds, streams, peak, demands = append(kinds, user.use.kinds...), streams+user.use.streams, peak+d.share, append(demands, d)
+		if user.transfer != newcomer {
+			first = user
 		}
 	}
 	if peak <= 1+roundingError { // their NICs hold them back
@@ -58,7 +60,7 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 		return false
 	}
 	// A NIC that is between two operations leaves a stream its whole rate only for a moment, so a new contention gets a second look.
-	length, began := min(others, newcomer.timeLeft()), r.j.Now()
+	length, began := min(overloadLasts(demands, peak), newcomer.timeLeft()), r.j.Now()
 	if l.contention != nil {
 		began = l.contention.began
 	}
@@ -104,13 +106,37 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 	return r.chargeQueue(hop, o, c.cells, c.cells)
 }
 
-// shareOfNIC is how much of its sender's NIC the other transfers leave to a user, in sixteenths unless it is an equal share.
-func (r *rateMode) shareOfNIC(user portUser) float64 {
-	t := user.transfer
-	if user.use.manyNICs || user.use.streams == 0 {
-		return 1
+// A demand is the share of a port that one transfer asks for, and for how much longer.
+type demand struct {
+	share float64
+	left  unit.Time
+}
+
+// overloadLasts is the time until so many of the demands have ended that the port can carry the rest.
+func overloadLasts(demands []demand, sum float64) (length unit.Time) {
+	slices.SortFunc(demands, func(a, b demand) int { return cmp.Compare(a.left, b.left) })
+	for i := 0; i < len(demands) && sum > 1+roundingError; i++ {
+		length, sum = demands[i].left, sum-demands[i].share
 	}
-	l, left := &r.loads[t.hopOf(user.use.stream, 0).port.id], 1.0
+	return length
+}
+
+// shareOfNICs is the mean of shareOfNIC over a user's streams.
+func (r *rateMode) shareOfNICs(user portUser) float64 {
+	t := user.transfer
+	if !user.use.manyNICs {
+		return r.shareOfNIC(t, int(user.use.stream))
+	}
+	var left, whole float64
+	for _, i := range t.crossing(user.use.port) {
+		left, whole = left+t.rates[i]*r.shareOfNIC(t, i), whole+t.rates[i]
+	}
+	return left / whole
+}
+
+// shareOfNIC is how much of a stream's NIC the other transfers leave to its own, in sixteenths unless it is an equal share.
+func (r *rateMode) shareOfNIC(t *transfer, stream int) float64 {
+	l, left := &r.loads[t.paths[stream].data[0].port.id], 1.0
 	for _, other := range l.users {
 		if other.transfer != t {
 			left -= other.transfer.meanOf(other.use)
@@ -131,7 +157,7 @@ func (r *rateMode) contenders(p *port, steps int) *traffic.Transfer {
 		for _, i := range t.crossing(p) {
 			path, stream := t.paths[i], &t.Streams[i]
 			share := float64(path.payload) / path.wireBytes(&path.data[0])
-			size := max(1, unit.Bytes(t.rates[i]*r.shareOfNIC(user)*share*contentionStep.Seconds()/8))
+			size := max(1, unit.Bytes(t.rates[i]*r.shareOfNIC(t, i)*share*contentionStep.Seconds()/8))
 			all.Streams = append(all.Streams, traffic.Stream{Flow: stream.Flow, Size: size})
 			all.Window, windowed = max(all.Window, int(stream.Size*unit.Bytes(t.Window)/size)+1), windowed && t.Window > 0
 		}

@@ -89,6 +89,14 @@ func (all *footprints) of(t *traffic.Transfer) *footprint {
 	return f
 }
 
+// current gives a transfer's footprint again if the fabric has changed under it.
+func (all *footprints) current(t *transfer) *footprint {
+	if all.paths[t.Streams[0].Flow] == t.paths[0] {
+		return t.footprint
+	}
+	return all.of(t.Transfer)
+}
+
 // roundingError is how far apart two sums of the same shares can be.
 const roundingError = 1e-6
 

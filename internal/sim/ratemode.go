@@ -21,6 +21,8 @@ type rateMode struct {
 	leadIn Timer
 	// packetHops counts the skipped ones.
 	packetHops int64
+	// lookedAt is when resumeCalm last did, counted from the very start of the run.
+	lookedAt unit.Time
 }
 
 // coasting is a transfer's state in rate mode.
@@ -45,6 +47,8 @@ type portLoad struct {
 	// labels counts those of connections in packet mode.
 	labels     int32
 	contention *contention
+	// stirs sums its marks and pauses at that time.
+	stirs int64
 }
 
 type portUser struct {
@@ -99,7 +103,8 @@ func (r *rateMode) admit(t *transfer) bool {
 	if t.rehearsed.troubled {
 		return false
 	}
-	t.coasting = coasting{place: len(r.coasting), speed: 1, at: r.j.now, end: Timer{place: -1, call: func() { r.finish(t) }}}
+	t.coasting = coasting{place: len(r.coasting), progress: float64(t.credited) / float64(t.Steps), speed: 1, at: r.j.now, credited: t.credited}
+	t.end = Timer{place: -1, call: func() { r.finish(t) }}
 	t.review = Timer{place: -1, call: func() { r.share(t) }}
 	r.coasting = append(r.coasting, t)
 	if !r.join(t) {
@@ -280,7 +285,7 @@ func (r *rateMode) toPackets(t *transfer) {
 	t.catchUp(r.j.now)
 	r.owe(t, t.stepsDone())
 	r.leave(t)
-	r.j.sendAsPackets(t, t.Steps-t.credited)
+	r.j.sendAsPackets(t)
 }
 
 // stepsDone leaves the last one to the transfer's end.
@@ -306,4 +311,5 @@ func (r *rateMode) release(c *connection) {
 	for i := 0; r != nil && i < c.path.claimed; i++ {
 		r.loads[c.noteAt(i).in.peer.id].labels--
 	}
+	c.path.claimed = 0
 }

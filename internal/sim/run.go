@@ -185,6 +185,7 @@ func (s *simulation) run(g goal) Ending {
 			if ending := s.endEpoch(g); ending != "" {
 				return ending
 			}
+			s.rateMode().resumeCalm()
 			s.skipSteadyTime(g.limit)
 			s.beginEpoch(g.limit)
 		}

@@ -139,60 +139,11 @@ func (s *simulation) sharingPorts() [][]*connection {
 	sets, firstAt := newDisjointSets(len(s.open)), map[*port]int{}
 	for i, c := range s.open {
 		for _, hop := range s.steady.paths.pathOf(c.row()).data {
-			if _, taken := firstAt[hop.port]; !taken {
-				firstAt[hop.port] = i
-			}
-			sets.join(i, firstAt[hop.port])
+			sets.joinAt(firstAt, hop.port, i)
 		}
 	}
 	sets.joinFollowers(s.open)
-	return sets.of(s.open)
-}
-
-// disjointSets divides the places of a list.
-type disjointSets []int
-
-func newDisjointSets(n int) disjointSets {
-	p := make(disjointSets, n)
-	for i := range p {
-		p[i] = i
-	}
-	return p
-}
-
-func (p disjointSets) root(i int) int {
-	for ; p[i] != i; i = p[i] {
-		p[i] = p[p[i]]
-	}
-	return i
-}
-
-func (p disjointSets) join(i, j int) { p[p.root(i)] = p.root(j) }
-
-func (p disjointSets) joinFollowers(flows []*connection) {
-	places := make(map[*connection]int, len(flows))
-	for i, c := range flows {
-		places[c] = i
-	}
-	for i, c := range flows {
-		for _, f := range c.receiver.followers {
-			if place, isOpen := places[f.sender.connection]; isOpen {
-				p.join(i, place)
-			}
-		}
-	}
-}
-
-func (p disjointSets) of(flows []*connection) (sets [][]*connection) {
-	places := map[int]int{}
-	for i, c := range flows {
-		place, known := places[p.root(i)]
-		if !known {
-			place, places[p.root(i)], sets = len(sets), len(sets), append(sets, nil)
-		}
-		sets[place] = append(sets[place], c)
-	}
-	return sets
+	return divide(sets, s.open)
 }
 
 // skip lets so much time pass for a component.
@@ -228,26 +179,36 @@ func (s *simulation) skip(k *component, span unit.Time) {
 
 // shorten takes some packets off the end of a flow, and gives their payload. A flow of several steps loses whole ones.
 func (c *connection) shorten(packets int64) (bytes int64) {
-	l, sender := &c.layout, &c.sender
+	l := &c.layout
 	if c.flow.Steps > 1 {
-		steps := packets / l.perStep
-		c.flow.Steps, l.packets, bytes = c.flow.Steps-int(steps), l.packets-packets, steps*l.stepBytes
-		for i := range c.receiver.followers {
-			c.receiver.followers[i].needs -= steps
-		}
-		if sender.waits != nil {
-			sender.waits.released = min(sender.waits.released, c.steps())
-		}
+		bytes = packets / l.perStep * l.stepBytes
+		c.dropSteps(packets / l.perStep)
 	} else if bytes = packets/l.perMessage*l.messageBytes + packets%l.perMessage*l.payload; c.flow.Size != traffic.Unlimited {
 		c.flow.Size -= unit.Bytes(bytes)
-		*l, sender.message = newLayout(c.flow, unit.Bytes(l.payload)), message{}
-	}
-	sender.limit = min(sender.limit, l.packets)
-	if sender.posting != nil {
-		sender.posting.allowed = min(sender.posting.allowed, l.packets)
+		*l, c.sender.message = newLayout(c.flow, unit.Bytes(l.payload)), message{}
+		c.sender.keepWithinFlow()
 	}
 	c.skipped.bytes += bytes
 	return bytes
+}
+
+// dropSteps takes some off the end of a flow.
+func (c *connection) dropSteps(steps int64) {
+	c.flow.Steps, c.layout.packets = c.flow.Steps-int(steps), c.layout.packets-steps*c.layout.perStep
+	for i := range c.receiver.followers {
+		c.receiver.followers[i].needs -= steps
+	}
+	if w := c.sender.waits; w != nil {
+		w.released = min(w.released, c.steps())
+	}
+	c.sender.keepWithinFlow()
+}
+
+func (s *sender) keepWithinFlow() {
+	s.limit = min(s.limit, s.connection.layout.packets)
+	if s.posting != nil {
+		s.posting.allowed = min(s.posting.allowed, s.connection.layout.packets)
+	}
 }
 
 func (s *simulation) creditPath(c *connection, bytes int64) {

@@ -18,6 +18,7 @@ type transfer struct {
 	before      []portReading
 
 	coasting
+	resuming
 }
 
 // A streamPart is what a connection knows of its transfer.
@@ -29,17 +30,21 @@ type streamPart struct {
 
 func (j *jobs) Send(what *traffic.Transfer, done func(traffic.Bound)) {
 	j.After(max(what.Setup, traffic.ShortestSetup), func() {
-		t := &transfer{footprint: j.footprints.of(what), done: done, started: j.now}
-		if !j.rates.admit(t) {
-			j.sendAsPackets(t, what.Steps)
-		}
+		j.start(&transfer{footprint: j.footprints.of(what), done: done, started: j.now})
 	})
 }
 
-func (j *jobs) sendAsPackets(t *transfer, steps int) {
+func (j *jobs) start(t *transfer) {
+	if !j.rates.admit(t) {
+		j.sendAsPackets(t)
+	}
+}
+
+// sendAsPackets sends the steps that have not been credited.
+func (j *jobs) sendAsPackets(t *transfer) {
 	s := j.s
-	t.before = t.readPorts()
-	t.connections = s.openStreams(t.Transfer, steps)
+	t.before, t.inPacketsSince = t.readPorts(), j.Now()
+	t.connections = s.openStreams(t.Transfer, t.Steps-t.credited)
 	s.open, j.inPackets = append(s.open, t.connections...), append(j.inPackets, t)
 	s.joinReductions(t.connections)
 	s.joinFabric(t.connections)
@@ -113,7 +118,11 @@ func (j *jobs) endsInPackets(t *transfer) bool {
 			j.s.retire(c)
 		}
 	}
-	j.After(at-j.now+t.Tail, func() { t.done(bound) })
+	if t.heldBack > 0 {
+		j.After(at-j.now, func() { j.resume(t) })
+	} else {
+		j.After(at-j.now+t.Tail, func() { t.done(bound) })
+	}
 	return true
 }
 
