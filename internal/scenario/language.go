@@ -60,12 +60,22 @@ func (p *Plan) subject(r *Result) expect.Subject {
 			i, err := p.groupIndex(function, name)
 			return func() any { return r.Jobs[i] }, err
 		}
+		p.nameFlows()
 		i, ok := p.flowNamed[name]
 		if !ok {
 			return nil, unknown(function, name, slices.Sorted(maps.Keys(p.flowNamed)))
 		}
 		return func() any { return r.Flows[i] }, nil
 	}}
+}
+
+func (p *Plan) nameFlows() {
+	if p.flowNamed == nil {
+		p.flowNamed = make(map[string]int, len(p.Spec.Flows))
+		for i := range p.Spec.Flows {
+			p.flowNamed[p.Spec.Flows[i].Name] = i
+		}
+	}
 }
 
 func (p *Plan) portResult(r *Result, end model.End) telemetry.PortResult {

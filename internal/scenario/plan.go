@@ -17,7 +17,7 @@ type Plan struct {
 	scenario  *Scenario
 	groups    []workload.Group
 	unread    []model.UnreadLine
-	flowNamed map[string]int
+	flowNamed map[string]int // made when an expectation first asks
 	leftOut   []LeftOut
 	doubts    []Doubt
 	// assumptions are those of its workloads.
@@ -39,7 +39,7 @@ func (s *Scenario) planOn(folder *fabric.Folder, twin *fabric.Twin, diags *diag.
 		Spec: sim.Spec{Network: twin.Network, Duration: s.Duration, Warmup: s.Warmup.Value, Seed: s.Seed},
 	}
 	sent := workload.Expand(&s.File, twin, diags)
-	plan.Spec.Flows, plan.Spec.Jobs, plan.flowNamed, plan.groups, plan.assumptions = sent.Flows, sent.Jobs, sent.FlowNamed, sent.Groups, sent.Assumptions
+	plan.Spec.Flows, plan.Spec.Jobs, plan.groups, plan.assumptions = sent.Flows, sent.Jobs, sent.Groups, sent.Assumptions
 	plan.Spec.Changes = plan.timeline(diags).converge(folder)
 	if diags.HasErrors() {
 		return nil // a name that an expectation misses may be missing only because of the errors

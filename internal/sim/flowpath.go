@@ -102,8 +102,8 @@ func (all *footprints) trace(path *flowPath, r *route, overhead uint16) []pathHo
 		}
 		next := in.node.hops[label : label+1]
 		if next[0].action == choosePath {
-			next = in.node.asideOf(&next[0]).choice.hops
-			path.plain = path.plain && spreadsEvenly(in.node.device)
+			among := &in.node.asideOf(&next[0]).choice
+			next, path.plain = among.hops, path.plain && (among.balance == model.Spray || among.balance == model.Adaptive)
 		}
 		for i := range next {
 			switch h := &next[i]; {
@@ -120,9 +120,4 @@ func (all *footprints) trace(path *flowPath, r *route, overhead uint16) []pathHo
 		all.places[hops[i].port.id] = 0
 	}
 	return slices.Clip(hops)
-}
-
-func spreadsEvenly(d *model.Device) bool {
-	balance := d.Hardware.Balance.Value
-	return balance == model.Spray || balance == model.Adaptive
 }

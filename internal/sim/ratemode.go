@@ -103,7 +103,10 @@ func (r *rateMode) admit(t *transfer) bool {
 	if t.rehearsed.troubled {
 		return false
 	}
-	t.coasting = coasting{place: len(r.coasting), progress: float64(t.credited) / float64(t.Steps), speed: 1, at: r.j.now, credited: t.credited}
+	t.coasting = coasting{place: len(r.coasting), speed: 1, at: r.j.now, credited: t.credited}
+	if t.credited > 0 { // its packets have paid for the pipeline
+		t.progress = 1 - float64(t.Steps-t.credited)*t.shareOfStep()
+	}
 	t.end = Timer{place: -1, call: func() { r.finish(t) }}
 	t.review = Timer{place: -1, call: func() { r.share(t) }}
 	r.coasting = append(r.coasting, t)
@@ -125,8 +128,16 @@ func (r *rateMode) reviewAfter(t *transfer, wait unit.Time) {
 }
 
 func (r *rateMode) needsPackets(use portUse) bool {
-	p := use.port
-	return r.loads[p.id].labels > 0 || p.blocked|p.refusing != 0
+	return r.loads[use.port.id].labels > 0 || use.port.isStopped()
+}
+
+// isStopped passes over the lanes that a port lacks, which are blocked for good.
+func (p *port) isStopped() bool {
+	blocked := p.blocked
+	if p.lanes != nil {
+		blocked &= p.lanes.served
+	}
+	return blocked|p.refusing != 0
 }
 
 func (r *rateMode) changeIsNear() bool {
@@ -280,12 +291,17 @@ func (r *rateMode) finish(t *transfer) {
 	r.j.After(t.Tail, func() { t.done(bound) })
 }
 
-// toPackets sends the steps that are left as packets.
+// toPackets sends the steps that are left as packets. They must fill the pipeline again, so those that are in it count as done.
 func (r *rateMode) toPackets(t *transfer) {
 	t.catchUp(r.j.now)
-	r.owe(t, t.stepsDone())
+	r.owe(t, min(t.Steps-1, int(t.progress/t.shareOfStep())))
 	r.leave(t)
 	r.j.sendAsPackets(t)
+}
+
+// shareOfStep is how much of a transfer's time each step adds, once its pipeline is full.
+func (f *footprint) shareOfStep() float64 {
+	return (1 - float64(f.rehearsed.fill)/float64(f.rehearsed.took)) / float64(f.Steps)
 }
 
 // stepsDone leaves the last one to the transfer's end.

@@ -22,8 +22,10 @@ type outcome struct {
 	wholePools bool
 	// took is the time of all its steps, and measured that of those that were run.
 	took, measured unit.Time
-	queues         []rehearsedQueue
-	cnps           []float64 // for each step, by stream
+	// fill is what the first step takes beyond any other.
+	fill   unit.Time
+	queues []rehearsedQueue
+	cnps   []float64 // for each step, by stream
 
 	// Over all its ports.
 	marks   int64
@@ -142,6 +144,7 @@ func (st *stage) run(j *jobs, f *footprint, steps int) *outcome {
 	}
 	start, connections := s.now, s.openStreams(f.Transfer, steps)
 	o, cursor, held, mostHeld := &outcome{wholePools: st.wholePools}, 0, map[*node]int64{}, map[*node]int64{}
+	filling, filled := connections, start
 	for over := false; !over && !o.troubled; {
 		s.now = min(s.scheduler.nextEvent(), renewalFrom) + rehearsalStride
 		s.scheduler.runUntil(s.now)
@@ -152,12 +155,18 @@ func (st *stage) run(j *jobs, f *footprint, steps int) *outcome {
 				mostHeld[p.node] = max(mostHeld[p.node], held[p.node])
 			}
 		}
+		for ; len(filling) > 0 && filling[0].receiver.steps > 0; filling = filling[1:] {
+			filled = s.now - rehearsalStride
+		}
 		var ended unit.Time
 		ended, over = allAcked(connections, &cursor)
 		o.took, o.troubled = ended-start, s.now > renewalFrom || j.interrupted() || s.showsTrouble(f, connections)
 		for i := 0; over && i < len(connections); i++ {
 			over = connections[i].inFlight() == 0
 		}
+	}
+	if first := min(filled-start, o.took); steps > 1 {
+		o.fill = min(max(0, first-(o.took-first)/unit.Time(steps-1)), o.took-o.took/unit.Time(len(connections)+steps))
 	}
 	st.measure(o, f, connections, float64(steps))
 	o.apportion(s, f, mostHeld)

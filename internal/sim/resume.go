@@ -55,7 +55,7 @@ func (r *rateMode) stirredPorts() map[*port]bool {
 			p := use.port
 			l := &r.loads[p.id]
 			stirs := p.marks() + p.pauses.framesIn + p.pauses.framesOut + int64(p.stoppedFor(r.j.s.now)/stuckAfter)
-			if stirs != l.stirs || p.blocked|p.refusing != 0 && p.lanes == nil {
+			if stirs != l.stirs || p.isStopped() {
 				stirred[p], l.stirs = true, stirs
 			}
 		}

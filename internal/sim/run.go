@@ -85,7 +85,7 @@ func Run(ctx context.Context, spec *Spec) (*Result, error) {
 }
 
 func newSimulation(spec *Spec, steady steadyState) (*simulation, error) {
-	if len(spec.Jobs) > 0 || steady.enabled { // they change the starts and sizes of flows
+	if (len(spec.Jobs) > 0 || steady.enabled) && spec.queuePairs() < len(spec.Flows) { // they change the starts and sizes of other flows
 		own := *spec
 		own.Flows, spec = slices.Clone(spec.Flows), &own
 	}
@@ -111,6 +111,16 @@ func newSimulation(spec *Spec, steady steadyState) (*simulation, error) {
 	s.sortUnopened()
 	s.jobs.begin()
 	return s, nil
+}
+
+// queuePairs counts the flows that belong to programs.
+func (spec *Spec) queuePairs() (count int) {
+	for _, job := range spec.Jobs {
+		if job.Program != nil {
+			count += job.End - job.First
+		}
+	}
+	return count
 }
 
 // startNodes builds the fabric as the Spec has it, with nothing in flight.

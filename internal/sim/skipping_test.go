@@ -200,3 +200,24 @@ func TestSkippingKeepsTheWarmupOutOfRates(t *testing.T) {
 		near(t, fmt.Sprint("the rate after ", warmup, " us"), quick.Flows[0].GoodputGbps, 100*4096.0/(4096+82), 0.005)
 	}
 }
+
+func TestCollectivesAreSkippedOnInfiniBandToo(t *testing.T) {
+	exact, quick := bothWays(t, fatTree(infiniBand, ""), "workloads: [{kind: allreduce, size: 4MiB, iterations: 20}]")
+	if quick.Skipped < 0.9 {
+		t.Errorf("of 20 like operations, %.0f%% was skipped", 100*quick.Skipped)
+	}
+	near(t, "the time", float64(quick.SimulatedNS), float64(exact.SimulatedNS), 0.01)
+}
+
+// Two rings overlap, so one of them always holds the ports that the other starts on.
+func TestOverlappingOperationsGoBackToRateMode(t *testing.T) {
+	exact, quick := bothWays(t, star(4, "speed: 100G")+"hosts: {\"h*\": {mtu: 4200}}\n", `workloads:
+  - {name: a, kind: allreduce, hosts: [h1, h2], size: 7MiB, iterations: 60}
+  - {name: b, kind: allreduce, hosts: [h1, h2], size: 11MiB, iterations: 40}
+events: [{at: 2ms, link-down: h4}]`)
+	if quick.Skipped < 0.8 {
+		t.Errorf("%.0f%% was skipped", 100*quick.Skipped)
+	}
+	near(t, "the time", float64(quick.SimulatedNS), float64(exact.SimulatedNS), 0.02)
+	near(t, "the bytes", float64(quick.Workloads[1].DeliveredBytes), float64(exact.Workloads[1].DeliveredBytes), 0)
+}

@@ -21,6 +21,7 @@ type steadyState struct {
 	apart      bool
 	paths      *footprints // made when first needed
 	sampledAt  unit.Time
+	delaying   int // the watched ports that delay ACKs
 	packetHops int64
 }
 
@@ -69,6 +70,7 @@ func (s *simulation) skipSteadyTime(limit unit.Time) {
 		return
 	}
 	st.sampledAt = s.now
+	st.countDelays()
 	if st.regroup {
 		s.regroup()
 	}
@@ -131,7 +133,23 @@ func (s *simulation) regroup() {
 	}
 }
 
-// sharingPorts divides the open flows by the ports that their data share, unless they must keep one clock.
+// delaysACKs says that a port's queue has been so deep that flows whose ACKs cross it must keep time with those that fill it.
+func (p *port) delaysACKs() bool { return p.rate.TimeFor(p.deepestBytes()) > regulatedWindow/2 }
+
+// countDelays has the flows divided again when another port delays ACKs.
+func (st *steadyState) countDelays() {
+	delaying := 0
+	for _, k := range st.components {
+		for i := range k.ports {
+			if k.ports[i].delaysACKs() {
+				delaying++
+			}
+		}
+	}
+	st.regroup, st.delaying = st.regroup || st.apart && delaying > st.delaying, delaying
+}
+
+// sharingPorts divides the open flows by the ports that they share, unless they must keep one clock.
 func (s *simulation) sharingPorts() [][]*connection {
 	if !s.steady.apart {
 		return [][]*connection{slices.Clone(s.open)}
@@ -140,6 +158,11 @@ func (s *simulation) sharingPorts() [][]*connection {
 	for i, c := range s.open {
 		for _, hop := range s.steady.paths.pathOf(c.row()).data {
 			sets.joinAt(firstAt, hop.port, i)
+		}
+		for _, hop := range s.steady.paths.pathOf(c.row()).acks {
+			if hop.port.delaysACKs() {
+				sets.joinAt(firstAt, hop.port, i)
+			}
 		}
 	}
 	sets.joinFollowers(s.open)

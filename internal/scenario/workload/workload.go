@@ -70,10 +70,9 @@ func (g *Group) IsProgram() bool { return g.GPUs > 0 || g.Operations != nil }
 
 // Traffic is all that a scenario sends.
 type Traffic struct {
-	Flows     []traffic.Flow
-	FlowNamed map[string]int
-	Jobs      []traffic.Job
-	Groups    []Group // by workload
+	Flows  []traffic.Flow
+	Jobs   []traffic.Job
+	Groups []Group // by workload
 	// Assumptions are those that the fabric alone does not need.
 	Assumptions []string
 }
@@ -84,6 +83,8 @@ type planner struct {
 	twin     *fabric.Twin
 	diags    *diag.List
 
+	// named has the flows that the scenario lists. Those of workloads are too many, and are numbered.
+	named      map[string]bool
 	domains    map[model.DeviceID]model.DeviceID
 	jobsOn     map[model.DeviceID]int
 	full       bool
@@ -91,7 +92,7 @@ type planner struct {
 }
 
 func newPlanner(s *scenariofile.File, twin *fabric.Twin, diags *diag.List) *planner {
-	return &planner{Traffic: Traffic{FlowNamed: map[string]int{}}, scenario: s, twin: twin, diags: diags, jobsOn: map[model.DeviceID]int{}}
+	return &planner{named: map[string]bool{}, scenario: s, twin: twin, diags: diags, jobsOn: map[model.DeviceID]int{}}
 }
 
 func Expand(s *scenariofile.File, twin *fabric.Twin, diags *diag.List) Traffic {
@@ -115,6 +116,7 @@ func (p *planner) addFlow(t *scenariofile.Flow, fallbackName string) {
 	if ok {
 		f.Name, f.FromName, f.ToName = cmp.Or(t.Name.Value, fallbackName), p.twin.ShortName(f.From), p.twin.ShortName(f.To)
 		p.add(f, t.Pos)
+		p.named[f.Name] = true
 	}
 }
 
@@ -136,12 +138,12 @@ func (p *planner) addWorkload(w *scenariofile.Workload) {
 
 func (p *planner) add(f traffic.Flow, pos diag.Pos) {
 	duration := p.scenario.Duration
-	switch _, taken := p.FlowNamed[f.Name]; {
+	switch {
 	case p.full:
 		return
 	case len(p.Flows) == MaxFlows:
 		p.refuse(pos)
-	case taken:
+	case p.named[f.Name]:
 		p.diags.Errorf(pos, "another flow is named %q", f.Name).Hintf("give each its own `name`")
 	case f.Size == traffic.Unlimited && duration == 0 && !p.scenario.Background:
 		p.diags.Errorf(pos, "unlimited traffic would never end").Hintf("give the scenario a `duration`, or this a size")
@@ -149,7 +151,7 @@ func (p *planner) add(f traffic.Flow, pos diag.Pos) {
 		p.warnedLate = true
 		p.diags.Warnf(pos, "this traffic starts after the run has ended, at %v", duration)
 	}
-	p.FlowNamed[f.Name], p.Flows = len(p.Flows), append(p.Flows, f)
+	p.Flows = append(p.Flows, f)
 }
 
 func (p *planner) refuse(pos diag.Pos) {
