@@ -82,7 +82,7 @@ func adviseOn(d model.DeviceID, text string) []model.Fix { return fixOn(d, model
 
 // blameCauses moves the blame for a missing route, which no line of its own has, to the fault that another rule found behind it.
 func (p *Pass) blameCauses() {
-	causes := map[*survey.Drop]*Finding{}
+	nics, causes := len(p.Fabric.RDMANICs()), map[*survey.Drop]*Finding{}
 	var anyCause *Finding
 	for _, f := range p.occurrences {
 		if f.drop != nil && f.Rule != unreachable.ID && f.Origin.InFile() {
@@ -98,6 +98,8 @@ func (p *Pass) blameCauses() {
 		}
 		if cause := cmp.Or(causes[f.drop], anyCause); cause != nil {
 			f.Origin = cause.Origin
+		} else if losesMost(f.drop, nics) || p.isCutOff(f.drop.At.Device) {
+			f.Origin = model.BestOrigin(p.announcerOf(f.drop.Sample.From), f.Origin)
 		} else {
 			f.Origin = model.BestOrigin(p.announcerOf(f.drop.Sample.To), f.Origin)
 		}

@@ -62,11 +62,9 @@ func (p *Pass) withoutMirrors(drops []*survey.Drop) []*survey.Drop {
 	if len(drops) < 2 {
 		return drops
 	}
-	nics := len(p.Fabric.RDMANICs())
-	losesMost := func(drop *survey.Drop) bool { return drop.Cause == forward.NoRoute && 2*len(drop.Receivers) > nics }
-	stranded := map[model.DeviceID]bool{}
+	nics, stranded := len(p.Fabric.RDMANICs()), map[model.DeviceID]bool{}
 	for _, drop := range drops {
-		stranded[drop.At.Device] = stranded[drop.At.Device] || losesMost(drop)
+		stranded[drop.At.Device] = stranded[drop.At.Device] || losesMost(drop, nics)
 	}
 	isElsewhere := func(nic model.End) bool {
 		peer, _ := p.Fabric.Peer(nic)
@@ -74,6 +72,21 @@ func (p *Pass) withoutMirrors(drops []*survey.Drop) []*survey.Drop {
 	}
 	return slices.DeleteFunc(slices.Clone(drops), func(drop *survey.Drop) bool {
 		return drop.Cause == forward.NoRoute && !stranded[drop.At.Device] && len(drop.Receivers) > 0 && !slices.ContainsFunc(drop.Receivers, isElsewhere)
+	})
+}
+
+// losesMost says that a switch lacks routes to most NICs, so that the fault is its own and not theirs.
+func losesMost(drop *survey.Drop, nics int) bool {
+	return drop.Cause == forward.NoRoute && 2*len(drop.Receivers) > nics
+}
+
+// isCutOff says that a switch has no working link to another.
+func (p *Pass) isCutOff(id model.DeviceID) bool {
+	d := p.Fabric.Devices[id]
+	return d.Kind == model.Switch && !slices.ContainsFunc(d.Ports, func(port *model.Port) bool {
+		end := model.End{Device: id, Port: port.ID}
+		peer, cabled := p.Fabric.Peer(end)
+		return cabled && p.Fabric.Up(end) && !p.Fabric.IsHost(peer)
 	})
 }
 
@@ -102,6 +115,9 @@ func (p *Pass) reportDrop(drop *survey.Drop) {
 		Message: fmt.Sprintf("%s cannot reach %s%s: %s", p.Fabric.Name(drop.Sample.From), p.Fabric.Name(drop.Sample.To), overIPv6(drop.Sample.IPv6), drop.Detail),
 		Hosts:   p.cutOff(drop), Fixes: advise(adviceOnDrops[drop.Cause]), Related: why,
 		Stage: func() *witness.Witness { return p.Stage.Refusal(drop) }, Doubt: p.doubtOfDrop(drop), drop: drop,
+	}
+	if peer, _ := p.Fabric.Peer(drop.Sample.To); drop.Cause == forward.NoRoute && peer.Device != drop.At.Device && p.isCutOff(drop.At.Device) {
+		f.Detail, f.Fixes = []string{p.nameOf(drop.At.Device) + " has no working link to another switch"}, advise("cable its uplinks, or bring them up")
 	}
 	p.blameKernel(&f, drop)
 	p.Report(f)

@@ -3,10 +3,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, cpSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
-import { assertText, binary, clickPort, colouredPorts, example, folder, largeReport, launch, launchFirefox, reportOf, scratchPath, visit } from "./harness.js";
+import { assertText, binary, clickPort, colouredPorts, example, folder, largeReport, launch, launchFirefox, reportOf, scratchPath, sluice, visit } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -188,6 +188,26 @@ describe("the report", () => {
       assert.deepEqual(await colouredPorts(page), ["west:swp32"]);
     });
   });
+
+  test("a diff leads with lost cables, and marks the leaf that they cut off", async () => {
+    const [whole, cut] = [scratchPath("cabled"), scratchPath("cut")];
+    await sluice("init", "leaf-spine", whole);
+    cpSync(whole, cut, { recursive: true });
+    const cables = join(cut, "topology.dot");
+    writeFileSync(cables, readFileSync(cables, "utf8").replaceAll(/^.*leaf02.*spine.*$/gm, ""));
+    await visit(browser, await reportOf("diff", whole, cut), async (page) => {
+      await assertText(page, "#summary", /leaf02/, /gpu\[03-04\]/);
+      await assertText(page, "main", /leaf02:swp3[^]*ingress-pools/, /worse/);
+      assert.doesNotMatch(await page.locator("main").innerText(), /no longer holds \(\)|leaf01\/startup/);
+    });
+  });
+
+  test("a training job has a timeline of its iteration", async () =>
+    visit(browser, await reportOf("run", example("training")), async (page) => {
+      await assertText(page, ".iteration .kinds", /forward/, /backward/);
+      const spans = await page.locator(".iteration rect").evaluateAll((rects) => rects.map((rect) => [Number(rect.getAttribute("x")), Number(rect.getAttribute("width"))]));
+      assert.ok(spans.length > 1 && spans.every(([x, width]) => x >= 0 && width > 0 && x + width < 1000.001));
+    }));
 
   test("1,024 hosts are grouped by pod and rack, in under 10 MB", async () => {
     const path = await largeReport("workloads: [{kind: permutation, size: 512KB}]");
