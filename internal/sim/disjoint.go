@@ -1,24 +1,11 @@
 package sim
 
-// disjointSets divides the places of a list.
-type disjointSets []int
+import "github.com/sluice-fabric/sluice/internal/base/unions"
 
-func newDisjointSets(n int) disjointSets {
-	p := make(disjointSets, n)
-	for i := range p {
-		p[i] = i
-	}
-	return p
-}
+// disjointSets divides the places of a list of connections or transfers.
+type disjointSets struct{ unions.Forest }
 
-func (p disjointSets) root(i int) int {
-	for ; p[i] != i; i = p[i] {
-		p[i] = p[p[i]]
-	}
-	return i
-}
-
-func (p disjointSets) join(i, j int) { p[p.root(i)] = p.root(j) }
+func newDisjointSets(n int) disjointSets { return disjointSets{unions.New(n)} }
 
 func (p disjointSets) joinFollowers(flows []*connection) {
 	places := make(map[*connection]int, len(flows))
@@ -28,7 +15,7 @@ func (p disjointSets) joinFollowers(flows []*connection) {
 	for i, c := range flows {
 		for _, f := range c.receiver.followers {
 			if place, isOpen := places[f.sender.connection]; isOpen {
-				p.join(i, place)
+				p.Join(i, place)
 			}
 		}
 	}
@@ -39,15 +26,15 @@ func (p disjointSets) joinAt(firstAt map[*port]int, shared *port, i int) {
 	if _, taken := firstAt[shared]; !taken {
 		firstAt[shared] = i
 	}
-	p.join(i, firstAt[shared])
+	p.Join(i, firstAt[shared])
 }
 
 func divide[T any](p disjointSets, list []T) (sets [][]T) {
 	places := map[int]int{}
 	for i, item := range list {
-		place, known := places[p.root(i)]
+		place, known := places[p.Find(i)]
 		if !known {
-			place, places[p.root(i)], sets = len(sets), len(sets), append(sets, nil)
+			place, places[p.Find(i)], sets = len(sets), len(sets), append(sets, nil)
 		}
 		sets[place] = append(sets[place], item)
 	}

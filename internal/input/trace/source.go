@@ -103,6 +103,7 @@ func (s *Source) Read(diags *diag.List) *Trace {
 type reader struct {
 	*Trace
 	diags *diag.List
+	spool spool
 	chakraGroups
 }
 
@@ -188,6 +189,10 @@ func (r *reader) add(rank int, g *graph) {
 	stream, cyclic := g.pack()
 	if cyclic != nil {
 		r.Errorf(r.diags, rank, cyclic, "this operation waits for itself, by way of its dependencies").Hintf("remove one dependency of the cycle")
+	}
+	stream, err := r.spool.keep(stream)
+	if err != nil {
+		r.diags.Errorf(diag.Pos{File: r.files[min(rank, len(r.files)-1)]}, "cannot set this long trace aside: %v", err).Hintf("point TMPDIR at a folder with room")
 	}
 	r.Streams[rank] = stream
 }

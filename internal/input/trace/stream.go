@@ -1,7 +1,11 @@
 package trace
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/binary"
+	"io"
+	"os"
 	"slices"
 
 	"github.com/sluice-fabric/sluice/internal/model/traffic"
@@ -10,8 +14,38 @@ import (
 // A Stream is a rank's operations in about a dozen bytes each. They are sorted by the last operation that each waits for,
 // so a replay need not unpack one before that has started.
 type Stream struct {
-	Len  int
-	data []byte
+	Len int
+	// data is nil once the stream has been moved to a file.
+	data    []byte
+	spooled *io.SectionReader
+}
+
+// mostHeld is how many bytes of a trace's streams stay in memory.
+const mostHeld = 1 << 20
+
+// A spool is a file without a name, which holds the streams of a long trace and is gone once nothing reads it.
+type spool struct {
+	file       *os.File
+	held, size int64
+}
+
+func (sp *spool) keep(s Stream) (Stream, error) {
+	length := int64(len(s.data))
+	if sp.held+length <= mostHeld {
+		sp.held += length
+		return s, nil
+	}
+	if sp.file == nil {
+		file, err := os.CreateTemp("", "sluice-trace-")
+		if err != nil {
+			return s, err
+		}
+		_ = os.Remove(file.Name()) // Windows refuses while it is open
+		sp.file = file
+	}
+	_, err := sp.file.Write(s.data)
+	sp.size += length
+	return Stream{Len: s.Len, spooled: io.NewSectionReader(sp.file, sp.size-length, length)}, err
 }
 
 // A Wait is for the operation so many places earlier: for its end, or with ForStart its start.
@@ -28,20 +62,26 @@ type Cursor struct {
 	// Trigger is the index of the last operation that it waits for, or -1.
 	Trigger int
 
-	rest []byte
+	rest io.ByteReader
+	left int
 }
 
 func (s Stream) Begin() Cursor {
-	c := Cursor{Index: -1, rest: s.data}
+	c := Cursor{Index: -1, rest: bytes.NewReader(s.data), left: s.Len}
+	if s.spooled != nil {
+		const readAhead = 1024
+		c.rest = bufio.NewReaderSize(io.NewSectionReader(s.spooled, 0, s.spooled.Size()), readAhead)
+	}
 	c.Advance()
 	return c
 }
 
 func (c *Cursor) Advance() {
 	c.Index, c.Waits, c.Trigger = c.Index+1, c.Waits[:0], -1
-	if len(c.rest) == 0 {
+	if c.left == 0 {
 		return
 	}
+	c.left--
 	head := c.number()
 	c.Op = Op{Kind(head & 7), traffic.Collective(head >> 3), c.number(), int32(c.number()), c.number(), uint64(c.number())}
 	for range c.number() {
@@ -51,8 +91,10 @@ func (c *Cursor) Advance() {
 }
 
 func (c *Cursor) number() int64 {
-	n, length := binary.Varint(c.rest)
-	c.rest = c.rest[length:]
+	n, err := binary.ReadVarint(c.rest)
+	if err != nil {
+		panic(err) // only this process can reach the spool
+	}
 	return n
 }
 
@@ -113,7 +155,7 @@ func (g *graph) pack() (s Stream, cyclic *Op) {
 		}
 	}
 	if len(order) == len(g.ops) {
-		return Stream{len(order), slices.Clone(s.data)}, nil
+		return Stream{Len: len(order), data: slices.Clone(s.data)}, nil
 	}
 	// Whatever is left waits for something that is left, so going back far enough ends on a cycle.
 	at, seen := int32(slices.IndexFunc(waiting, func(n int32) bool { return n > 0 })), map[int32]bool{}
