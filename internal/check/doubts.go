@@ -118,6 +118,27 @@ func (p *Pass) stepToPairs() string {
 	}) && !slices.ContainsFunc(d.VRFs, func(v *model.VRF) bool { return v.BGP != nil }) {
 		return fmt.Sprintf("no port of %s has a VLAN or an address: put the whole output of `%s` on it in place of these files", d.Name, d.Source.ShowConfig)
 	}
+	if name, why := p.idlePFCPort(d); why != "" {
+		return fmt.Sprintf("%s:%s has PFC, but %s, so no host is assumed on it; correct that, or give the whole output of `%s`", d.Name, name, why, d.Source.ShowConfig)
+	}
 	return fmt.Sprintf("add the configs of the switches that have hosts; or name two hosts' ports in %s: links: [{endpoints: [\"host1:eth0\", \"%s:PORT\"]}, {endpoints: [\"host2:eth0\", \"%[2]s:PORT\"]}]",
 		manifest.FileName, d.Name)
+}
+
+// idlePFCPort finds a port that is set up for RDMA, and says why it can carry none.
+func (p *Pass) idlePFCPort(d *model.Device) (name, why string) {
+	for _, port := range d.Ports {
+		i := d.Carrier(port.Name)
+		switch {
+		case port.Link != model.NoLink || port.PFC.On() == 0 || !port.PFC.Sends.Origin.InFile():
+		case slices.Contains(p.Fabric.Uplinks, model.End{Device: d.ID, Port: port.ID}):
+			return "", "" // the switch is in use, and its hosts are elsewhere
+		case name != "":
+		case port.Shutdown.Value || i != nil && i.Down.Value:
+			name, why = port.Name, "is shut down"
+		default:
+			name, why = port.Name, "has no address, and no VLAN that the switch has"
+		}
+	}
+	return name, why
 }

@@ -26,8 +26,15 @@ func (p *Pass) overflowsSharedHeadroom(o *buffers.EgressQueue) bool {
 func (p *Pass) reportSharedHeadroom(o *buffers.EgressQueue) {
 	d, load := p.Fabric.Devices[o.From.Device], p.Buffers.IncastAt(o)
 	pool := d.Buffer.SharedHeadroom
+	var doubt Doubt
+	if isAssumed(pool.Origin) && isAssumed(d.Platform.Origin) {
+		doubt = Doubt{
+			"the shared headroom of " + d.Name + " is that of a model which is only a guess",
+			fmt.Sprintf("state it in sluice.yaml, as in devices: {%q: {platform: %s}}, or with `shared-headroom`", d.Name, d.Platform.Value),
+		}
+	}
 	p.Report(Finding{
-		Severity: diag.Error, Loss: UnderCongestion, Place: p.At(o.From, pool.Origin), Cause: fmt.Sprint("shared ", pool.Value), Hops: o.Hops,
+		Doubt: doubt, Severity: diag.Error, Loss: UnderCongestion, Place: p.At(o.From, pool.Origin), Cause: fmt.Sprint("shared ", pool.Value), Hops: o.Hops,
 		Message: fmt.Sprintf("%s shares %d bytes of headroom, but an incast to %s pauses %d ports at once, which need %d",
 			d.Name, int64(pool.Value), p.Fabric.Port(o.From).Name, len(load.Inputs), int64(load.Headroom)),
 		Detail: []string{fmt.Sprintf("full frames: %d bytes arrive after the pauses, and %d leave meanwhile",

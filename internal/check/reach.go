@@ -43,7 +43,9 @@ func (p *Pass) reach() *reach {
 		r.byName[d.Name] = d
 		if d.Kind == model.Switch && !r.devices[d.ID] && (d.Unsupported || doubted[d.Name]) {
 			isUnplaced := !isCabled(d) && (doubted[d.Name] || d.Source.HasFiles)
-			r.devices[d.ID] = d.IB != nil || isUnplaced || !d.Unsupported && p.triesFailures || servesOthers(d) || hops.isBetween(d.ID, leaves)
+			// Without cabling, only the config that should have been in its file could say that it has no hosts.
+			mayHaveHosts := d.Unsupported && doubted[d.Name] && !d.Source.HasFiles && !f.HasCablingFile && !model.IsManagementName(d.Name)
+			r.devices[d.ID] = d.IB != nil || isUnplaced || mayHaveHosts || !d.Unsupported && p.triesFailures || servesOthers(d) || hops.isBetween(d.ID, leaves)
 		}
 		if d.Unsupported && r.devices[d.ID] && isCabled(d) {
 			r.missing = append(r.missing, d)

@@ -24,7 +24,11 @@ func (p *Pass) judgeUplinks() {
 			switches++
 		}
 	}
-	for _, e := range p.Fabric.Uplinks {
+	uplinks := p.Fabric.Uplinks
+	if switches == 1 {
+		uplinks = slices.Concat(uplinks, p.portsToMissingSwitches())
+	}
+	for _, e := range uplinks {
 		d, port := p.Fabric.Devices[e.Device], p.Fabric.Port(e)
 		lack, origin, fixes := p.lackOfUplink(e, usual)
 		if lack == "" || model.IsManagementName(d.Name) || p.Fabric.Lossy.Value || !p.mayCarryRDMA(e) {
@@ -41,6 +45,19 @@ func (p *Pass) judgeUplinks() {
 		f.Doubt = Doubt{"RDMA may cross uplinks that would lose it, and nothing says where they lead", step}
 		p.Report(f)
 	}
+}
+
+// portsToMissingSwitches are uplinks too, though a description names their far ends.
+func (p *Pass) portsToMissingSwitches() (ends []model.End) {
+	for _, link := range p.Fabric.Links {
+		for side, e := range link.Ends {
+			far := p.Fabric.Devices[link.Ends[1-side].Device]
+			if p.configured(e.Device) && p.Fabric.Up(e) && far.Unsupported && !p.reach().devices[far.ID] && !model.IsManagementName(far.Name) {
+				ends = append(ends, e)
+			}
+		}
+	}
+	return ends
 }
 
 // mayCarryRDMA is false for an uplink that lacks the VLANs of the RDMA NICs, if none of those has a router.

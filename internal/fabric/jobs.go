@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sluice-fabric/sluice/internal/input/host/joblog"
@@ -22,12 +23,34 @@ func (b *builder) handOutJobLogs() {
 func (b *builder) overridePort(n *node, entries []*manifest.Entry, site *platform.Site) {
 	for _, e := range entries {
 		isGeneral := e.Pos.File == b.files.ManifestPath && !e.Pattern.Device.IsName()
+		replaced := site.Replaced
+		if isGeneral && n.kind == model.Host {
+			site.Replaced = func(key string, old, by *model.Origin) {
+				if !b.doubtMasked(n, key, old, by) {
+					replaced(key, old, by)
+				}
+			}
+		}
 		if isGeneral && len(n.device.Job.Environment) > 0 {
 			n.overrideBesideJob(e, site)
 		} else {
 			e.Settings.Override(platform.PortStage, site)
 		}
+		site.Replaced = replaced
 	}
+}
+
+// doubtMasked keeps an entry for many hosts from hiding what one of them is really set to.
+func (b *builder) doubtMasked(n *node, key string, old, by *model.Origin) bool {
+	if b.isStated(old) || !slices.Contains([]string{"pfc", "trust", "dscp", "pcp", "mtu", "rdma-mtu"}, key) {
+		return false
+	}
+	why := fmt.Sprintf("`%s` at %v, which is for many hosts, says otherwise; make the two agree, or take that key out", key, by)
+	line := model.UnreadLine{Pos: old.Pos, Device: n.name, Why: why, Matters: true, QoS: true}
+	if !slices.ContainsFunc(n.masked, func(known model.UnreadLine) bool { return known.Pos == line.Pos }) {
+		n.masked = append(n.masked, line)
+	}
+	return true
 }
 
 func (n *node) overrideBesideJob(e *manifest.Entry, site *platform.Site) {

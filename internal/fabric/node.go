@@ -47,6 +47,8 @@ type node struct {
 	profiles []*platform.Profile
 	ports    []portState
 	diags    diag.List
+	// masked are the lines of its files that an entry for many hosts has replaced.
+	masked []model.UnreadLine
 }
 
 type portState struct {

@@ -35,6 +35,9 @@ func (b *builder) settlePorts() {
 			}
 		})
 	}
+	for _, n := range b.nodes {
+		b.model.Unread, n.masked = append(b.model.Unread, n.masked...), nil
+	}
 	b.takeLinksDown()
 	dcbx.Negotiate(b.model)
 	parallel.Each(b.nodes, func(n *node) {

@@ -22,6 +22,11 @@ type unreadKey struct {
 // gatherLog lists what was not read of a device.
 func (b *builder) gatherLog(n *node, listed map[unreadKey]bool) {
 	lines := b.files.Unread(n.name)
+	if n.device != nil && n.device.Unsupported && !n.device.Source.HasFiles && len(lines) == 0 {
+		for _, path := range b.files.Unusable(n.name) {
+			lines = append(lines, model.UnreadLine{Pos: diag.Pos{File: path, Line: 1}, Matters: true, OfUnreadFile: true, Why: "this file is named after the switch, but holds no config"})
+		}
+	}
 	if n.log != nil {
 		b.diags.Merge(&n.log.List)
 		lines = slices.Concat(n.log.UnreadLines, lines)

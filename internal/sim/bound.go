@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"cmp"
+
 	"github.com/sluice-fabric/sluice/internal/base/unit"
 	"github.com/sluice-fabric/sluice/internal/model/traffic"
 )
@@ -27,6 +29,8 @@ func (t *transfer) readPorts() []portReading {
 const (
 	// mostOfTheTime is the share of a transfer's time for which something must be in use to be what bounds it.
 	mostOfTheTime = 0.75
+	// From nearlyAllTheTime on, nothing else can have held it back much.
+	nearlyAllTheTime = 0.9
 	// muchOfTheTime is the share for which pauses must stop a port, or other traffic take it.
 	muchOfTheTime = 0.15
 )
@@ -42,7 +46,7 @@ func (t *transfer) bound(s *simulation, ended unit.Time) traffic.Bound {
 	switch {
 	case host > wire && host >= mostOfTheTime*took:
 		return traffic.Bound{Kind: traffic.ByHost}
-	case wire >= mostOfTheTime*took && (crowded == nil || crowded == t.busiest.port):
+	case wire >= nearlyAllTheTime*took, wire >= mostOfTheTime*took && (crowded == nil || crowded == t.busiest.port):
 		return at(t.kindOfBusiest(), t.busiest.port)
 	case crowded != nil:
 		return at(traffic.ByCollisions, crowded)
@@ -51,7 +55,31 @@ func (t *transfer) bound(s *simulation, ended unit.Time) traffic.Bound {
 	case wire > host && t.kindOfBusiest() != traffic.ByNIC && 2*wire >= mostOfTheTime*took:
 		return at(t.kindOfBusiest(), t.busiest.port) // congestion control leaves such a link idle for part of the time
 	}
+	if marking := t.mostMarking(); marking != nil {
+		return at(traffic.ByCollisions, marking)
+	}
 	return traffic.Bound{Kind: traffic.ByLatency}
+}
+
+// mostMarking gives the port that has marked most while the transfer ran, if that was enough to slow its senders.
+func (t *transfer) mostMarking() (marking *port) {
+	const fewest = 0.01 // of its packets
+	most := fewest * t.busiest.dataPackets * float64(t.Steps)
+	note := func(p *port, marks float64) {
+		if marks > most {
+			marking, most = p, marks
+		}
+	}
+	for i := range t.before {
+		if use := &t.uses[i]; use.streams > 0 {
+			note(use.port, float64(use.port.marks()-t.before[i].marks))
+		}
+	}
+	for i := 0; t.before == nil && i < len(t.rehearsed.queues); i++ {
+		q := &t.rehearsed.queues[i]
+		note(t.hopOf(q.stream, q.hop).port, q.marks*float64(t.Steps))
+	}
+	return marking
 }
 
 // kindOfBusiest tells a NIC at its full rate from a slow link, and that from one that hashing has crowded.
@@ -68,11 +96,17 @@ func (f *footprint) kindOfBusiest() traffic.BoundKind {
 	return traffic.ByLink
 }
 
+// noteHindrances keeps those of its packets, for the time after it has resumed.
+func (t *transfer) noteHindrances(now unit.Time) {
+	paused, crowded := t.hindrances(now, float64(now-t.started))
+	t.pausedAt, t.crowdedAt = cmp.Or(paused, t.pausedAt), cmp.Or(crowded, t.crowdedAt)
+}
+
 // hindrances gives the port of the transfer that pauses stopped longest, and the one that it shared most with other traffic.
 func (t *transfer) hindrances(now unit.Time, took float64) (paused, crowded *port) {
 	if t.before == nil {
 		if t.lost < muchOfTheTime*took {
-			return nil, nil
+			return t.pausedAt, t.crowdedAt
 		}
 		return nil, t.crowded
 	}

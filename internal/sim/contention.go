@@ -45,7 +45,7 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 			continue
 		}
 		user.transfer.catchUp(r.j.now)
-		d := demand{user.use.peak * r.shareOfNICs(user), user.transfer.timeLeft()}
+		d := r.demandOf(user)
 		kinds, streams, peak, demands = append(kinds, user.use.kinds...), streams+user.use.streams, peak+d.share, append(demands, d)
 		if user.transfer != newcomer {
 			first = user
@@ -60,7 +60,8 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 		return false
 	}
 	// A NIC that is between two operations leaves a stream its whole rate only for a moment, so a new contention gets a second look.
-	length, began := min(overloadLasts(demands, peak), newcomer.timeLeft()), r.j.Now()
+	length, duty := overloadLasts(demands, peak)
+	length, began := min(length, newcomer.timeLeft()), r.j.Now()
 	if l.contention != nil {
 		began = l.contention.began
 	}
@@ -90,14 +91,14 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 	hop, took := first.transfer.hopOf(first.use.stream, first.use.hop), float64(o.took)
 	c := &contention{
 		efficiency: 1, cells: int32(o.deepest / p.cellBytes()), queue: hop.queue,
-		marks: float64(o.marks) / float64(o.measured), flow: first.transfer.Streams[first.use.stream].Flow, since: r.j.now, began: began,
+		marks: duty * float64(o.marks) / float64(o.measured), flow: first.transfer.Streams[first.use.stream].Flow, since: r.j.now, began: began,
 		rehearsedFor: unit.Time(steps) * contentionStep,
 	}
 	for _, cnps := range o.cnps {
-		c.cnps += cnps * float64(steps) / took
+		c.cnps += duty * cnps * float64(steps) / took
 	}
 	if o.marks > 0 {
-		c.efficiency = min(1, o.offered*float64(steps)*float64(contentionStep)/took)
+		c.efficiency = 1 - duty*max(0, 1-o.offered*float64(steps)*float64(contentionStep)/took)
 	}
 	l.contention = c
 	r.noteCollision(p, first, int(streams))
@@ -106,19 +107,29 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 	return r.chargeQueue(hop, o, c.cells, c.cells)
 }
 
-// A demand is the share of a port that one transfer asks for, and for how much longer.
+// A demand is the share of a port that one transfer asks for.
 type demand struct {
 	share float64
-	left  unit.Time
+	// It lasts so much longer, and has the bytes to keep its share up for part of that time.
+	left, sending unit.Time
 }
 
-// overloadLasts is the time until so many of the demands have ended that the port can carry the rest.
-func overloadLasts(demands []demand, sum float64) (length unit.Time) {
-	slices.SortFunc(demands, func(a, b demand) int { return cmp.Compare(a.left, b.left) })
+func (r *rateMode) demandOf(user portUser) demand {
+	t := user.transfer
+	d := demand{share: user.use.peak * r.shareOfNICs(user), left: t.timeLeft()}
+	d.sending = unit.Time(min(float64(d.left), user.use.busy*float64(t.Steps-t.stepsDone())/d.share))
+	return d
+}
+
+// overloadLasts is the time until so many of the demands have run out that the port can carry the rest.
+// Its duty is less than 1 if that time is spread over a longer one, as between the steps of a small operation.
+func overloadLasts(demands []demand, sum float64) (length unit.Time, duty float64) {
+	slices.SortFunc(demands, func(a, b demand) int { return cmp.Compare(a.sending, b.sending) })
 	for i := 0; i < len(demands) && sum > 1+roundingError; i++ {
-		length, sum = demands[i].left, sum-demands[i].share
+		d := &demands[i]
+		length, duty, sum = d.sending, float64(d.sending+1)/float64(d.left+1), sum-d.share
 	}
-	return length
+	return length, duty
 }
 
 // shareOfNICs is the mean of shareOfNIC over a user's streams.
@@ -134,15 +145,19 @@ func (r *rateMode) shareOfNICs(user portUser) float64 {
 	return left / whole
 }
 
-// shareOfNIC is how much of a stream's NIC the other transfers leave to its own, in sixteenths unless it is an equal share.
+// shareOfNIC is how much of a stream's NIC its transfer gets beside the others: its turns, or else what they leave.
 func (r *rateMode) shareOfNIC(t *transfer, stream int) float64 {
 	l, left := &r.loads[t.paths[stream].data[0].port.id], 1.0
-	for _, other := range l.users {
-		if other.transfer != t {
-			left -= other.transfer.meanOf(other.use)
+	var own, all int32
+	for _, user := range l.users {
+		all += user.use.streams
+		if user.transfer == t {
+			own = user.use.streams
+		} else {
+			left -= user.transfer.meanOf(user.use)
 		}
 	}
-	return max(1/float64(l.senders), math.Ceil(16*left)/16)
+	return max(float64(own)/float64(all), left)
 }
 
 func (f *footprint) hopOf(stream, hop int32) *pathHop { return &f.paths[stream].data[hop] }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"slices"
 
 	"github.com/sluice-fabric/sluice/internal/base/unit"
@@ -181,9 +182,9 @@ func (r *rateMode) share(t *transfer) {
 			r.toPackets(t)
 			return
 		}
-		if speed := l.speed(); speed < 1 {
+		if level := l.fairLevel(); level < unbounded {
 			for _, user := range l.users {
-				if speed < user.transfer.speed {
+				if speed := user.speedAt(level); speed < user.transfer.speed {
 					r.setSpeed(user.transfer, speed, p)
 				}
 			}
@@ -196,15 +197,43 @@ func (l *portLoad) isContended(p *port) bool {
 	return l.senders > 1 && l.peak > 1+roundingError && p.nic == nil
 }
 
-// speed is the share of its own speed that each user can have.
-func (l *portLoad) speed() float64 {
-	if len(l.users) < 2 {
+const unbounded = math.MaxFloat64
+
+// fairLevel is the share of the port that each stream can have. Queue pairs take turns, and what one leaves goes to the others.
+func (l *portLoad) fairLevel() float64 {
+	room := 1.0
+	if l.contention != nil {
+		room = l.contention.efficiency
+	}
+	if len(l.users) < 2 || l.mean <= room {
+		return unbounded
+	}
+	for level := 0.0; ; {
+		left, streams := room, int32(0)
+		for _, user := range l.users {
+			if user.speedAt(level) < 1 {
+				streams += user.use.streams
+			} else {
+				left -= user.transfer.meanOf(user.use)
+			}
+		}
+		if streams == 0 {
+			return unbounded
+		}
+		next := max(left, room*roundingError) / float64(streams)
+		if next <= level {
+			return level
+		}
+		level = next
+	}
+}
+
+// speedAt is the share of its own speed that a user has, if each stream gets so much of the port. ACKs alone never wait.
+func (user portUser) speedAt(level float64) float64 {
+	if user.use.streams == 0 || level == unbounded {
 		return 1
 	}
-	if l.contention != nil {
-		return min(1, l.contention.efficiency/l.mean)
-	}
-	return min(1, 1/l.mean)
+	return min(1, level*float64(user.use.streams)/user.transfer.meanOf(user.use))
 }
 
 func (r *rateMode) leave(t *transfer) {
@@ -247,8 +276,9 @@ func (r *rateMode) speedUp(t *transfer) {
 	var slowest *port
 	speed := 1.0
 	for i := range t.uses {
-		if p := t.uses[i].port; r.loads[p.id].speed() < speed {
-			slowest, speed = p, r.loads[p.id].speed()
+		use := &t.uses[i]
+		if own := (portUser{t, use}).speedAt(r.loads[use.port.id].fairLevel()); own < speed {
+			slowest, speed = use.port, own
 		}
 	}
 	r.setSpeed(t, speed, slowest)

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"cmp"
+
 	"github.com/sluice-fabric/sluice/internal/base/unit"
 	"github.com/sluice-fabric/sluice/internal/model/traffic"
 	"github.com/sluice-fabric/sluice/internal/wire"
@@ -11,12 +13,13 @@ type Receiver struct {
 	endpoint
 	ackRoute, cnpRoute route
 
-	Expected  int64
-	NAKSent   bool // for the present gap
-	anyOrder  bool // its packets take several paths
-	recovery  lossRecovery
-	askedUpTo int64                 // one past the last packet that asked for an ACK, of those that came early
-	nak       func(psn, span int64) // of a queue pair, which sends its own
+	Expected   int64
+	NAKSent    bool // for the present gap
+	anyOrder   bool // its packets take several paths
+	recovery   lossRecovery
+	askedUpTo  int64                 // one past the last packet that asked for an ACK, of those that came early
+	firstAsked int64                 // likewise for the first whose ACK is still owed, or 0
+	nak        func(psn, span int64) // of a queue pair, which sends its own
 	// Of an unreliable flow.
 	messageBroken bool
 	wholeBytes    int64
@@ -64,6 +67,10 @@ func (r *Receiver) takeReliable(p *packet, psn int64) {
 		return
 	}
 	asks := p.flags&wantsAck != 0
+	if r.anyOrder {
+		r.takeInAnyOrder(psn, missing, asks)
+		return
+	}
 	if r.askedUpTo > r.Expected && missing > r.Expected+1 { // a filled gap releases packets that an ACK could not cover
 		asks = true
 	}
@@ -74,6 +81,24 @@ func (r *Receiver) takeReliable(p *packet, psn int64) {
 	if asks {
 		r.answer(uint32(missing), 0)
 	}
+}
+
+// takeInAnyOrder answers a request for an ACK once all before it has come. If each filled gap drew an ACK, flows on several paths
+// would have more of them than others, and overload a host's link that is already full.
+func (r *Receiver) takeInAnyOrder(psn, missing int64, asks bool) {
+	if asks {
+		r.askedUpTo = max(r.askedUpTo, psn+1)
+		r.firstAsked = cmp.Or(r.firstAsked, psn+1)
+	}
+	r.advanceTo(missing)
+	if r.firstAsked == 0 || missing < r.firstAsked {
+		return
+	}
+	r.firstAsked = 0
+	if r.askedUpTo > missing {
+		r.firstAsked = r.askedUpTo
+	}
+	r.answer(uint32(missing), 0)
 }
 
 // sendNAK asks for so many packets from psn on, or with a span of 0 for all of them.

@@ -154,6 +154,9 @@ func (s *simulation) noteEarlyTimeout(c *connection, r *FlowResult) {
 	if adaptiveTries(requester.transport) > 0 {
 		wait = requester.transport.FirstTimeout
 	}
+	if c.receiver.anyOrder && s.origin+s.now-c.began < wait.Value { // a late packet was taken for a lost one
+		return
+	}
 	s.needless = new(requester.port.remark(EarlyTimeout, wait.Origin,
 		"%s lost nothing, but waited over %v for an answer, and so sent packets again", c.flow.Name, wait.Value))
 }

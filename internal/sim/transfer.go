@@ -16,6 +16,8 @@ type transfer struct {
 	connections []*connection
 	ended       int // the connections before this one have
 	before      []portReading
+	// pausedAt and crowdedAt held back packets that it sent before it resumed.
+	pausedAt, crowdedAt *port
 
 	coasting
 	resuming
@@ -119,6 +121,7 @@ func (j *jobs) endsInPackets(t *transfer) bool {
 		}
 	}
 	if t.heldBack > 0 {
+		t.noteHindrances(j.s.now)
 		j.After(at-j.now, func() { j.resume(t) })
 	} else {
 		j.After(at-j.now+t.Tail, func() { t.done(bound) })

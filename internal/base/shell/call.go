@@ -92,6 +92,8 @@ func (in *Interpreter) steer(args []string) bool {
 			in.leaving = program
 		} else if program == "break" || program == "continue" || program == "return" && in.shadowed != nil && !reportsFailure(args) {
 			in.mayLeave = true
+		} else if in.chosen && !reportsFailure(args) {
+			in.mayHaveEnded = true
 		}
 	case "export":
 		in.assignWords(args[1:])

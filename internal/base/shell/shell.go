@@ -119,9 +119,12 @@ type scope struct {
 	input       string
 	remote      string
 	conditional bool
+	chosen      bool // the condition compares values
 	captured    bool
 	leaving     string // exit, return, break or continue, while it skips statements
 	mayLeave    bool   // a break, continue or return may have skipped the rest of the loop or function
+	// mayHaveEnded says that an exit may have skipped the rest of the script.
+	mayHaveEnded bool
 }
 
 type function struct {
@@ -149,7 +152,7 @@ func (in *Interpreter) start(s script, texts []string) {
 	for _, line := range texts {
 		in.steps -= 2 + len(line)/2
 	}
-	in.leaving, in.spent = "", false
+	in.leaving, in.spent, in.mayHaveEnded = "", false, false
 	in.follow(s, texts)
 }
 

@@ -52,6 +52,10 @@ func run(script string) []string {
 func TestRunScript(t *testing.T) {
 	for script, want := range map[string]string{
 		`A="x y"; a $A "$A" '$A' \$A "" # b`:                        "a|x|y|x y|$A|$A|",
+		"case $(h) in x) exit 0;; esac; a":                          "$h; maybe a",
+		`if [ "$E" != 1 ]; then exit; fi; a`:                        "[|?|!=|1|]; maybe a",
+		`[ "$U" != 0 ] && exit 1; [ -d /x ] || exit 0; a`:           "[|?|!=|0|]; [|-d|/x|]; a",
+		`case "$1" in start) a;; stop) b;; esac`:                    "a",
 		"sudo /usr/bin/a \\\n  b 2>/dev/null":                       "a|b",
 		`D=m; sudo sh -c " echo 1 > /s/${D}/f"`:                     "echo|1 >/s/m/f",
 		"echo -n 7 | sudo tee f >/dev/null 2>&1":                    "echo|-n|7; tee|f <7 >/dev/null",

@@ -26,9 +26,7 @@ func (in *Interpreter) maybe(run func()) {
 	in.conditional = outer
 }
 
-func (in *Interpreter) maybeBlock(list ...*syntax.Stmt) { in.maybe(func() { in.block(list) }) }
-
-func (in *Interpreter) uncertain() bool { return in.conditional || in.mayLeave }
+func (in *Interpreter) uncertain() bool { return in.conditional || in.mayLeave || in.mayHaveEnded }
 
 // subshell follows what changes the machine as any other commands do, but not the shell.
 func (in *Interpreter) subshell(run func()) {
@@ -89,16 +87,14 @@ func (in *Interpreter) compound(command syntax.Command) (printed string) {
 		in.subshell(func() { printed = in.block(c.Stmts) })
 	case *syntax.IfClause:
 		in.block(c.Cond)
-		in.maybeBlock(c.Then...)
-		for branch := c.Else; branch != nil; branch = branch.Else {
-			in.maybeBlock(slices.Concat(branch.Cond, branch.Then)...)
-		}
+		in.branch(slices.ContainsFunc(c.Cond, compares), func() {
+			in.block(c.Then)
+			for branch := c.Else; branch != nil; branch = branch.Else {
+				in.block(slices.Concat(branch.Cond, branch.Then))
+			}
+		})
 	case *syntax.CaseClause:
-		in.substitutions(c.Word)
-		for _, item := range c.Items {
-			in.fields(item.Patterns)
-			in.maybeBlock(item.Stmts...)
-		}
+		in.caseClause(c)
 	case *syntax.WhileClause:
 		in.forgetAssigned(c)
 		in.block(c.Cond)
@@ -142,7 +138,7 @@ func (in *Interpreter) binary(c *syntax.BinaryCmd) string {
 	switch {
 	case c.Op == syntax.OrStmt && isFileTest(c.X) && programOf(c.Y) == "continue": // it skips only a pattern that matched no file
 	case c.Op == syntax.OrStmt || in.isTest(c.X):
-		in.maybeBlock(c.Y)
+		in.branch(compares(c.X), func() { in.statement(c.Y) })
 	default:
 		in.statement(c.Y)
 	}

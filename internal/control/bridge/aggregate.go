@@ -97,11 +97,18 @@ func (t *Topology) raiseAll() {
 	}
 }
 
+func (t *Topology) isShutByDefault(link *model.Link) bool {
+	return t.fabric.Port(link.Ends[0]).Shutdown == link.Down || t.fabric.Port(link.Ends[1]).Shutdown == link.Down
+}
+
 // endFault is what one end of a cable does to take it down.
 func (t *Topology) endFault(e model.End) *Refusal {
 	d, p := &t.devices[e.Device], t.fabric.Port(e)
 	link, owner := &t.fabric.Links[p.Link], t.Owner(e)
 	switch {
+	case link.Down.Value && !link.Down.Origin.InFile() && t.isShutByDefault(link):
+		return refuse(Down, link.Down.Origin, "the link between %s and %s is down, since a port is shut down until its config enables it",
+			t.fabric.Name(link.Ends[0]), t.fabric.Name(link.Ends[1]))
 	case link.Down.Value:
 		return refuse(Down, first(link.Down.Origin, link.Origin), "the link between %s and %s is down",
 			t.fabric.Name(link.Ends[0]), t.fabric.Name(link.Ends[1]))

@@ -45,7 +45,7 @@ func (t *Topology) PortRefusal(at model.End) *Refusal {
 	case d.Ports[at.Port].Link == model.NoLink:
 		return refuse(Down, d.Ports[at.Port].Origin, "%s has no cable", t.fabric.Name(at))
 	case p.owner == nil:
-		return refuse(Down, first(d.Ports[at.Port].Origin, d.Origin), "%s is not configured", t.fabric.Name(at))
+		return refuse(Down, first(d.Ports[at.Port].Origin, d.Origin), "%s has neither a VLAN nor an address", t.fabric.Name(at))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package discover
 import (
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/sluice-fabric/sluice/internal/base/diag"
 	"github.com/sluice-fabric/sluice/internal/base/natural"
@@ -140,6 +141,16 @@ func (v *Inventory) Paths() []string {
 	var paths []string
 	for _, in := range v.inputs {
 		if in.archive == nil {
+			paths = append(paths, in.Path)
+		}
+	}
+	return paths
+}
+
+// Unusable gives the files that are named after a device and hold nothing that sluice reads, as after a backup that failed.
+func (v *Inventory) Unusable(device string) (paths []string) {
+	for _, in := range v.inputs {
+		if in.ReadAs == asIrrelevant && in.text != nil && len(statements(in.text)) < 3 && strings.EqualFold(v.names.fromPath(in.path), device) {
 			paths = append(paths, in.Path)
 		}
 	}

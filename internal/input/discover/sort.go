@@ -67,6 +67,7 @@ func (v *Inventory) sort(inputs []*input, diags *diag.List) {
 		s.addOther(in)
 	}
 	s.doubtLoneCopies(inputs)
+	s.doubtPlans(inputs)
 	s.nameJobLogs()
 	if len(parts) > 0 {
 		v.Cabling = cabling.Merge(parts, s.names.stated, diags)
@@ -343,22 +344,4 @@ func looksLikeManifest(in *input) bool {
 	text := in.text.Text
 	return strings.HasPrefix(strings.ToLower(path.Base(in.path)), manifest.FileName) ||
 		slices.Contains(in.text.Lines, "version: 1") && manifestKey.MatchString(text) && !scenarioKey.MatchString(text)
-}
-
-// doubtLoneCopies questions a dated file that has no original, where other such devices have undated ones.
-// A folder of backups alone is the best that there is.
-func (s *sorter) doubtLoneCopies(inputs []*input) {
-	read := those(inputs, func(in *input) bool {
-		return in.Matters && in.Device != "" && in.hasSettings() && in.ReadAs != asUnread && in.bundle == nil
-	})
-	for _, group := range groupBy(read, func(in *input) [2]bool { return [2]bool{in.ReadAs == asHost, in.Device == "*"} }) {
-		copies := those(group, func(in *input) bool { return isCopyName(s.names.without(in.path)) })
-		if len(copies) == len(group) {
-			continue
-		}
-		for _, in := range copies {
-			unread := unreadLines([]diag.Pos{in.text.Pos(1)}, "this is named as a dated or old copy, and may not be live; if it is, rename it to "+originalName(in.path))
-			s.addUnread(strings.TrimPrefix(in.Device, "*"), unread)
-		}
-	}
 }

@@ -66,6 +66,7 @@ const (
 
 var (
 	runningName    = regexp.MustCompile(`(?i)(^|[-_./ ])(running\w*|current|live|applied|config[-_. ]show|show[-_. ]run\w*)([-_./ ]|$)`)
+	earlierName    = regexp.MustCompile(`(?i)(^|[-_./ ])(pre|pre-?(check|change)s?|before|baseline|golden)([-_./ ]|$)|(^|/)(19|20)\d\d/`)
 	runningCommand = regexp.MustCompile(`\b(config show|show run\w*|dis\w* cu[\w-]*)\b`)
 )
 
@@ -73,7 +74,7 @@ var (
 func standingOf(in *input, name string) standing {
 	isRunning := in.os != nil && (runningName.MatchString(name) || slices.ContainsFunc(typedCommands(in.text), printsRunning))
 	switch {
-	case in.bundle != nil, isRunning && isCopyName(name): // the state of its day, which may be later than a file beside it
+	case in.bundle != nil, isRunning && (isCopyName(name) || earlierName.MatchString(name)): // the state of its day, which may be later than a file beside it
 		return saved
 	case isCopyName(name):
 		return copied

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/sluice-fabric/sluice/internal/base/diag"
@@ -16,12 +15,26 @@ import (
 // statesOrder matches a name such as 10-roce.sh, which says when its file runs.
 var statesOrder = regexp.MustCompile(`^\d+[-_.]`)
 
-// LogConflicts doubts two scripts or units of a host that set one thing differently, where nothing says which runs last.
+// LogConflicts doubts two scripts or units of a host that set one thing differently, and two logs that show it so,
+// where nothing says which is the later.
 func LogConflicts(files []*source.File, cabled []string, log *nos.Log) {
 	if len(files) < 2 {
 		return
 	}
-	scripts := slices.DeleteFunc(inOrder(files), func(f knownFile) bool { return f.kind != scriptFile && f.kind != unitFile && !isSystemScript(f) })
+	var scripts, logs []knownFile
+	for _, f := range inOrder(files) {
+		switch {
+		case f.kind == scriptFile || f.kind == unitFile || isSystemScript(f):
+			scripts = append(scripts, f)
+		case f.kind == transcriptFile:
+			logs = append(logs, f)
+		}
+	}
+	logConflicts(scripts, cabled, log, "%s:%d sets the %s of %s otherwise, and nothing says which runs last; remove one of the two")
+	logConflicts(logs, cabled, log, "%s:%d shows the %s of %s otherwise, and nothing says which is the later; remove the older")
+}
+
+func logConflicts(scripts []knownFile, cabled []string, log *nos.Log, format string) {
 	if len(scripts) < 2 {
 		return
 	}
@@ -40,9 +53,8 @@ func LogConflicts(files []*source.File, cabled []string, log *nos.Log) {
 				case !s.origin.InFile():
 				case !known:
 					first[key{p.Name, s.name}] = statement{s.value, s.origin.Pos, f.File}
-				case earlier.value != s.value && !areOrdered(earlier.file, f.File):
-					log.Unread(s.origin.Pos, fmt.Sprintf("%s:%d sets the %s of %s otherwise, and nothing says which runs last; remove one of the two",
-						earlier.pos.File, earlier.pos.Line, s.name, p.Name))
+				case earlier.value != s.value && earlier.pos.File != s.origin.Pos.File && !areOrdered(earlier.file, f.File):
+					log.Unread(s.origin.Pos, fmt.Sprintf(format, earlier.pos.File, earlier.pos.Line, s.name, p.Name))
 				}
 			}
 		}

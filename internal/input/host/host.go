@@ -90,7 +90,8 @@ func kindOf(f *source.File) fileKind {
 		return profileFile
 	case strings.Contains(f.Path, "rt_tables"):
 		return tableNamesFile
-	case slices.ContainsFunc(f.Lines, func(line string) bool { return hostSign.MatchString(unitCommand(line)) }):
+	case slices.ContainsFunc(f.Lines, func(line string) bool { return hostSign.MatchString(unitCommand(line)) }),
+		slices.Contains(f.Lines, "[Service]") && kindOfLines(f.Lines) == scriptFile && !writesDocument(f):
 		return unitFile
 	}
 	return kindOfLines(f.Lines)

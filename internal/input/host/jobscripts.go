@@ -60,6 +60,9 @@ func (h *host) readScript(f *source.File) {
 			commands.Set(m[1], value)
 		}
 	}
+	if h.inJobScript {
+		h.doubtUnexported(f)
+	}
 	launches := len(h.job.Launches)
 	commands.RunScript(lines)
 	startsAnother := slices.ContainsFunc(h.files, func(other knownFile) bool {
@@ -69,6 +72,25 @@ func (h *host) readScript(f *source.File) {
 		h.exported = inherited
 	}
 	h.inJobScript = false
+}
+
+var (
+	plainAssignment = regexp.MustCompile(`^\s*((?:[NR]CCL|UCX|NVSHMEM)_\w+)=\S*\s*(#.*)?$`)
+	exportsAll      = regexp.MustCompile(`(?m)^[^#\n]*\bset\s+(-\w*a|-o\s+allexport)`)
+	exportsNone     = regexp.MustCompile(`^[^#]*\bsrun\s.*--export[= ](?i:none)\b`)
+)
+
+// doubtUnexported finds a library's variables that a job's script sets, and that its processes never get.
+func (h *host) doubtUnexported(f *source.File) {
+	for k, line := range f.Lines {
+		m := plainAssignment.FindStringSubmatch(line)
+		switch {
+		case m != nil && strings.Count(f.Text, m[1]) == 1 && !exportsAll.MatchString(f.Text) && !h.exported[m[1]].IsSet() && !strings.HasSuffix(line, `\`):
+			h.log.Unread(f.Pos(k+1), m[1]+" is not exported, so the job does not get it; put `export` before it")
+		case exportsNone.MatchString(line) && libraryVariable.MatchString(strings.Join(f.Lines[:k], "\n")):
+			h.log.Unread(f.Pos(k+1), "this hides the script's variables from the job; name them after `--export`, or use ALL")
+		}
+	}
 }
 
 // isJobsOwn is true of a command of a job's script that can change neither the host nor the script's variables.

@@ -138,6 +138,7 @@ func (h *host) isListed(table string, ipv6 bool) bool {
 // shownAddress takes an address from `ip addr`. Its `noprefixroute` only means that NetworkManager adds the route itself.
 func (t *transcript) shownAddress(n *netdev, text, metric string) {
 	p, isNew := t.assign(n, text, t.pos)
+	t.unshown = slices.DeleteFunc(t.unshown, func(a model.Setting[netip.Prefix]) bool { return a.Value == p })
 	wasConfigured := t.configured
 	if distance, _ := strconv.Atoi(metric); isNew && !t.isListed(t.tableOf(n.Name), p.Addr().Is6()) {
 		t.connect(n, p, distance, t.pos)

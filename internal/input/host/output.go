@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -59,6 +60,9 @@ var mlnxQoSOutputs = []output{
 	{pattern: regexp.MustCompile(`^Cable len:\s*(\d+)$`), read: asOption("cable_len")},
 	{pattern: regexp.MustCompile(`^Receive buffer size \(bytes\):\s*(\d+(?:,\d+){7})`), read: asOption("buffer_size")},
 	{pattern: regexp.MustCompile(`^DCBX mode:\s*(OS|Firmware) controlled$`), read: func(t *transcript, m []string) {
+		if len(t.queued) > 0 { // the first line of each device's output
+			t.device, t.queued = cmp.Or(t.queued[0], t.device), t.queued[1:]
+		}
 		t.qos("dcbx", map[string]string{"OS": "os", "Firmware": "fw"}[m[1]])
 	}},
 	{pattern: regexp.MustCompile(`^prio:(\d)\s+dscp:([\d,]+)$`), read: (*transcript).dscpsOfPriority},
@@ -136,10 +140,12 @@ var ipOutputs = []output{
 
 func (t *transcript) linkHeading(m []string) {
 	name, parent, flags, mtu, rest := m[1], m[2], m[3], m[4], m[5]
+	t.endAddresses()
 	t.link = t.netdev(name, model.At(t.pos))
 	if t.link.virtual || t.link.Kind == model.Loopback {
 		return
 	}
+	t.beginAddresses()
 	t.setMTU(t.link, mtu, t.pos)
 	t.link.Down = model.Set(!slices.Contains(strings.Split(flags, ","), "UP"), model.At(t.pos))
 	t.link.wasShut = t.link.wasShut || t.link.Down.Value

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"net/netip"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/sluice-fabric/sluice/internal/base/source"
 	"github.com/sluice-fabric/sluice/internal/input/host/state"
 	"github.com/sluice-fabric/sluice/internal/input/host/symptom"
+	"github.com/sluice-fabric/sluice/internal/model"
 	"github.com/sluice-fabric/sluice/internal/nos/registry"
 )
 
@@ -26,7 +28,12 @@ type transcript struct {
 	inTable bool    // of mlxconfig
 	listing listing
 	matches map[string]match // by line
-	traced  bool             // the script that was run printed its commands
+	// queued are the further devices that one line of commands has asked mlnx_qos about.
+	queued []string
+	// listsAddresses says that `ip addr` is printing all of each device's, and unshown has those that other files gave link.
+	listsAddresses bool
+	unshown        []model.Setting[netip.Prefix]
+	traced         bool // the script that was run printed its commands
 
 	symptoms                 symptom.Reader
 	state                    *state.Reader
@@ -105,6 +112,7 @@ func (h *host) readTranscript(f *source.File) {
 		t.shell.RunLine(t.pos, command)
 	}
 	t.endJSON()
+	t.endAddresses()
 	h.job.Symptoms = append(h.job.Symptoms, t.symptoms.Symptoms()...)
 }
 
@@ -159,6 +167,14 @@ func (t *transcript) Run(c shell.Command) {
 	}
 	c = outOfContainer(c)
 	t.takeReports()
+	t.endAddresses()
+	if t.last.Pos != c.Pos {
+		t.queued = nil
+	}
+	if c.Args[0] == "mlnx_qos" && c.LooksOnly() {
+		t.queued = append(t.queued, subject(c))
+	}
+	t.listsAddresses = listsAllAddresses(c)
 	if commands[c.Args[0]] != nil && !c.LooksOnly() {
 		t.sightings = append(t.sightings, sighting{change: &c})
 	}

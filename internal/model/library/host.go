@@ -146,9 +146,6 @@ func partPlanes(devices []Device, e model.Environment) {
 	}
 }
 
-// NICs gives the NICs that NCCL would use on a host, in its order.
-func NICs(f *model.Fabric, host model.DeviceID) []model.End { return Ends(NCCL.Takes(f, host)) }
-
 // Ends gives the NICs of some devices.
 func Ends(devices []Device) []model.End {
 	ends := make([]model.End, len(devices))

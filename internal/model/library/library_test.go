@@ -86,7 +86,7 @@ func TestSubnetAwareRoutingFindsEveryCable(t *testing.T) {
 func TestNICsAreInOrderAndUp(t *testing.T) {
 	l := triangle("NCCL_IB_HCA=mlx5")
 	names := func() (list []string) {
-		for _, nic := range NICs(&l.Fabric, l.Device("h0").ID) {
+		for _, nic := range Ends(NCCL.Takes(&l.Fabric, l.Device("h0").ID)) {
 			list = append(list, l.Port(nic).Name)
 		}
 		return list

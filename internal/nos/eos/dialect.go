@@ -59,7 +59,7 @@ var vendor = &ioslike.Vendor{
 	Types:   map[string]syntax.Type{"seconds": readSeconds, "alpha": readAlpha, "vnis": cli.List(1, routing.MaxVNI, "VNIs from 1 to 16777215")},
 	Without: []*cli.Command{ioslike.FEC},
 	Adjust: func(d *cli.Dialect) {
-		d.Layout.Indent = 3
+		d.Layout.Indent, d.CommentTail = 3, "!"
 		d.BlockWords = append(d.BlockWords, "qos", "platform")
 		d.Terminal.Chatter = chatter
 		skipBanner := d.Terminal.SkipText

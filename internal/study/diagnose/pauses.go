@@ -164,7 +164,9 @@ func (d *diagnosis) citeTree(c *Cause, stopped []*observed.Port) {
 
 func (d *diagnosis) reportDeadlock(circling []*observed.Port) {
 	// The cycle is among the switches' ports; the others only feed it.
-	at := slices.IndexFunc(circling, func(p *observed.Port) bool { return !p.OnHost && (d.stops[p].sustained || d.mayBeDeadlocked(p, d.stops[p])) })
+	at := slices.IndexFunc(circling, func(p *observed.Port) bool {
+		return !p.OnHost && (d.stops[p].sustained || d.mayBeDeadlocked(p, d.stops[p]))
+	})
 	if at < 0 {
 		return
 	}
@@ -178,6 +180,7 @@ func (d *diagnosis) reportDeadlock(circling []*observed.Port) {
 	c := d.add(Deadlock, p, d.stops[p].count, "the ports %s each wait for the next, in a cycle", names(cycle))
 	for _, hop := range cycle {
 		c.citeStop(d.stops[hop])
+		d.takeDrops(c, hop) // a watchdog's, even where no counter names it
 	}
 	d.citeTree(c, circling)
 	c.Fix = "change the routes so that lossless traffic cannot go round this cycle, and keep a watchdog on its ports"

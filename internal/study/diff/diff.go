@@ -108,7 +108,7 @@ func Compare(ctx context.Context, before, after *Source, options Options, diags 
 	if diags.HasErrors() {
 		return nil, nil
 	}
-	r.judge(left, options.MaxSlowdown)
+	r.judge(append(left, is.vanished(was)...), options.MaxSlowdown)
 	return r, nil
 }
 

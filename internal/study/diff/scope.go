@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-fabric/sluice/internal/base/diag"
 	"github.com/sluice-fabric/sluice/internal/check"
 	"github.com/sluice-fabric/sluice/internal/fabric"
+	"github.com/sluice-fabric/sluice/internal/model"
 	"github.com/sluice-fabric/sluice/internal/scenario"
 )
 
@@ -28,6 +29,31 @@ func (v *Version) outOfScope(other *Version) (names []string) {
 		}
 	}
 	return names
+}
+
+// vanished names the RDMA NICs of an earlier version that only a switch's config showed, where that switch is still there.
+// No cabling says that they were unplugged.
+func (v *Version) vanished(earlier *Version) (names []string) {
+	was := earlier.Twin.Model
+	if was.HasCablingFile || v.Twin.Model.HasCablingFile {
+		return nil
+	}
+	for _, nic := range was.RDMANICs() {
+		peer, _ := was.Peer(nic)
+		origin := was.Links[was.Port(nic).Link].Origin
+		if origin.InFile() && origin.Pos.File == was.Manifest || v.hosts[strings.ToLower(was.Devices[nic.Device].Name)] {
+			continue
+		}
+		if d := v.Twin.FindDevice(was.Devices[peer.Device].Name); d != nil && !isCabled(d, was.Port(peer).Name) {
+			names = append(names, was.Name(nic))
+		}
+	}
+	return names
+}
+
+func isCabled(d *model.Device, name string) bool {
+	port := d.Port(name)
+	return port != nil && port.Link != model.NoLink
 }
 
 // check judges the version with some further NICs in scope, and keeps the result that it has without them.

@@ -22,11 +22,12 @@ type Dialect struct {
 	Table *Table
 	Types map[string]syntax.Type // that the table's notation may name
 
-	Undo      string // negates a line, however it is abbreviated
-	UndoAlias string
-	Default   string // undoes a line too, and sets Statement.Reset
-	Comments  string // each of these characters starts one
-	BlockEnd  string // alone on a line, it closes the views that were opened at its indent or further in
+	Undo        string // negates a line, however it is abbreviated
+	UndoAlias   string
+	Default     string // undoes a line too, and sets Statement.Reset
+	Comments    string // each of these characters starts one
+	CommentTail string // as a word of its own, it starts one after a command
+	BlockEnd    string // alone on a line, it closes the views that were opened at its indent or further in
 	// IndentLeaves says that a line which is less indented than a view's others is outside that view.
 	IndentLeaves bool
 	// BlockWords start the commands that open views. What follows such a line is unread if the line itself is.

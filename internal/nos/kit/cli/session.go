@@ -69,6 +69,9 @@ func (c *Session) Command(line diag.Pos) {
 		if c.Dialect.IndentLeaves {
 			c.leaveIndented(words[0].Col - 1)
 		}
+		if at := slices.IndexFunc(words, func(w nos.Token) bool { return w.Text == c.Dialect.CommentTail }); at > 0 && c.Dialect.CommentTail != "" {
+			words = words[:at]
+		}
 		c.execute(line, words, words[0].Col-1)
 	}
 }
