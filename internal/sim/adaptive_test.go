@@ -63,6 +63,14 @@ func TestAdaptiveRoutingFillsAFatTree(t *testing.T) {
 	}
 }
 
+// Every host's link is full both ways, so a few more ACKs for some flows than for others would fill the buffers in time.
+func TestAdaptiveRoutingKeepsUpALongPermutation(t *testing.T) {
+	r := run(t, fatTree(infiniBand, ""), "workloads: [{kind: permutation, size: 120MB}]")
+	if slowest := slowestGbps(r); slowest < 95 || r.Totals.Retransmits > 0 {
+		t.Errorf("the slowest flow has %.1f Gb/s, with %+v", slowest, r.Totals)
+	}
+}
+
 func TestOnlyTrafficThatAsksIsRoutedAdaptively(t *testing.T) {
 	for _, setting := range []string{
 		"opensm: {routing_engine: ftree}",

@@ -221,3 +221,14 @@ events: [{at: 2ms, link-down: h4}]`)
 	near(t, "the time", float64(quick.SimulatedNS), float64(exact.SimulatedNS), 0.02)
 	near(t, "the bytes", float64(quick.Workloads[1].DeliveredBytes), float64(exact.Workloads[1].DeliveredBytes), 0)
 }
+
+// A NIC serves its queue pairs in turn, so an all-to-all, which has many, gets most of it beside a ring.
+func TestSkippingSharesANICByQueuePair(t *testing.T) {
+	exact, quick := bothWays(t, fatTree(infiniBand, ""), "workloads: [{kind: alltoall, size: 32MiB}, {kind: allreduce, size: 32MiB}]")
+	for i, want := range exact.Collectives {
+		near(t, want.Name, float64(*quick.Collectives[i].TimeNS), float64(*want.TimeNS), 0.1)
+	}
+	if quick.Skipped == 0 {
+		t.Error("nothing was skipped")
+	}
+}

@@ -49,6 +49,9 @@ func (c *Config) Load(files []*source.File) {
 	}
 	if len(saved) > 0 {
 		others = slices.DeleteFunc(others, flat.WrittenByNVUE)
+		for _, f := range scripts {
+			c.tree.DoubtUnapplied(f)
+		}
 	}
 	if all := slices.Concat(saved, scripts, others); len(all) > 0 {
 		c.origin = model.At(diag.Pos{File: all[0].Path, Line: 1})

@@ -63,7 +63,11 @@ func (v *converter) filter(name *node, family string, isControl bool) []*model.F
 					v.actions[value.Origin.Pos] = path + spell(" filter %s term %s then %s", n.Word, term.Word, action)
 				}
 			}
-			for _, m := range v.filterMatches(term.Get("from"), all) {
+			matches := v.filterMatches(term.Get("from"), all)
+			if term.Get("from").Partial() && (rule.Drop || rule.SetPriority.IsSet() || rule.SetDSCP.IsSet()) {
+				continue // without its unread condition it would take all traffic, and be blamed for that
+			}
+			for _, m := range matches {
 				rule.When = []model.Condition{{Match: m}}
 				f.Rules = append(f.Rules, rule)
 			}

@@ -110,6 +110,20 @@ func (t *Tree) ReadScript(f *source.File) {
 	}
 }
 
+// DoubtUnapplied is for a session beside a saved config. What it set after its last `nv config apply` is only pending.
+func (t *Tree) DoubtUnapplied(f *source.File) {
+	for i, line := range slices.Backward(f.Lines) {
+		switch _, text, prompted := CutPrompt(line); {
+		case !prompted:
+		case strings.Contains(text, "config apply"):
+			return
+		case hasSetCommand(text):
+			t.log.Unread(f.Pos(i+1), "no `nv config apply` follows this command; give sluice the output of `nv config show -r applied` instead")
+			return
+		}
+	}
+}
+
 // isLoginBanner says that the first prompt of a session comes soon after line i, with no command between.
 func isLoginBanner(lines []string, i int) bool {
 	const longestBanner = 100
