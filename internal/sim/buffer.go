@@ -102,7 +102,9 @@ type queue struct {
 	account
 	packets fifo
 	wred    *wred // nil where it is off
-	limited bool
+	// calmBelow is a length under which WRED need not look at a packet.
+	calmBelow int32
+	limited   bool
 }
 
 // overflow takes a frame that its group has no room for: a lossless group pauses the peer and uses headroom.

@@ -39,7 +39,7 @@ func (n *node) forward(in *port, h *hop, p *packet) {
 	size, f := p.size+uint16(h.growth), p.flags|h.markable
 	cells := n.cells.holding(p.size) // tags and tunnels are added as it leaves
 
-	if out.judged>>(h.queue&7)&1 != 0 {
+	if out.judged>>(h.queue&7)&1 != 0 && (q.used >= q.calmBelow || q.limited) {
 		var cause telemetry.DropCause
 		f, cause = n.admit(out, h.queue, size, cells, f)
 		if cause != "" {
@@ -88,7 +88,7 @@ func (n *node) admit(out *port, queue uint8, size uint16, cells int32, f flags) 
 	if out.refusing>>queue&1 != 0 {
 		return f, out.whyRefusing()
 	}
-	if q.wred != nil {
+	if q.wred != nil && q.used >= q.calmBelow {
 		var kept bool
 		f, kept = n.wredOnEnqueue(out, queue, size, f)
 		if !kept {
@@ -117,7 +117,7 @@ func (n *node) dequeue(out *port, queue uint8) uint16 {
 	}
 	cells := p.cells()
 	q.give(cells)
-	if n.markAtDequeue && q.wred != nil && q.wred.ecn {
+	if n.markAtDequeue && q.wred != nil && q.used >= q.calmBelow && q.wred.ecn {
 		f = n.wredOnDequeue(out, queue, f)
 	}
 	n.transmit(out, p, p.label, size, f)

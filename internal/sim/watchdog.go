@@ -112,8 +112,13 @@ func (p *port) updateRefusing() {
 	p.refusing = p.queuesOf(dropping)
 	p.judged = p.refusing
 	for i := range p.queues {
-		if q := &p.queues[i]; q.limited || q.wred != nil {
+		q := &p.queues[i]
+		q.calmBelow = 0
+		if q.limited || q.wred != nil {
 			p.judged |= 1 << i
+		}
+		if q.wred != nil && p.refusing>>i&1 == 0 {
+			q.calmBelow = q.wred.calmBelow()
 		}
 	}
 	for queue := range queuesIn(p.refusing) {

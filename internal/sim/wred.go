@@ -37,6 +37,14 @@ func newWRED(config *model.WRED, cells cellSize, old *wred) *wred {
 	return w
 }
 
+// calmBelow is 0 if the length is averaged, since every packet then moves the average.
+func (w *wred) calmBelow() int32 {
+	if w.gain < 1 {
+		return 0
+	}
+	return int32(min(w.min, boundless))
+}
+
 // sample moves the average towards the queue's length.
 func (w *wred) sample(length int32) {
 	// The conversion forbids a fused multiply-add, whose rounding would differ between processors.
