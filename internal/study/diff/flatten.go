@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice-fabric/sluice/internal/model"
 )
@@ -235,10 +236,18 @@ func isImplied(of reflect.Type, field reflect.StructField, value reflect.Value) 
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])|([A-Z])([A-Z][a-rt-z])`)
 
+var fieldKeys sync.Map
+
 // keyOf writes MaxPathsEBGP as max-paths-ebgp, and VRFs as vrfs.
 func keyOf(field reflect.StructField) string {
 	if field.Name == "Families" {
 		return ""
 	}
-	return strings.ToLower(wordStart.ReplaceAllString(field.Name, "$1$3-$2$4"))
+	known, _ := fieldKeys.Load(field.Name)
+	key, isKnown := known.(string)
+	if !isKnown {
+		key = strings.ToLower(wordStart.ReplaceAllString(field.Name, "$1$3-$2$4"))
+		fieldKeys.Store(field.Name, key)
+	}
+	return key
 }

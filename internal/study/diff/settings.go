@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-fabric/sluice/internal/base/parallel"
 	"github.com/sluice-fabric/sluice/internal/model"
 )
 
@@ -39,14 +40,18 @@ func valueOf(text string, origin *model.Origin) Value {
 // compareSettings pairs devices by name, in any letter case.
 func compareSettings(before, after *model.Fabric) []*Setting {
 	fabrics := [2]*model.Fabric{before, after}
-	var names []string
+	type deviceChanges struct {
+		name    string
+		changes []*Setting
+	}
+	var devices []*deviceChanges
 	versions, unread := map[string][2]*model.Device{}, [2]map[string][]model.UnreadLine{{}, {}}
 	for side, f := range slices.Backward(fabrics[:]) {
 		for _, d := range f.Devices {
 			name := strings.ToLower(d.Name)
 			pair, known := versions[name]
 			if !known {
-				names = append(names, d.Name)
+				devices = append(devices, &deviceChanges{name: d.Name})
 			}
 			pair[side] = d
 			versions[name] = pair
@@ -57,12 +62,14 @@ func compareSettings(before, after *model.Fabric) []*Setting {
 		}
 	}
 	changes := compareSheets(sheetOfFabric(before), sheetOfFabric(after))
-	for _, name := range names {
-		key := strings.ToLower(name)
-		d := versions[key]
-		for _, c := range compareSheets(sheetOf(before, d[0], d[1], unread[0][key]), sheetOf(after, d[1], d[0], unread[1][key])) {
-			c.Devices = []string{name}
-			changes = append(changes, c)
+	parallel.Each(devices, func(d *deviceChanges) {
+		key := strings.ToLower(d.name)
+		pair := versions[key]
+		d.changes = compareSheets(sheetOf(before, pair[0], pair[1], unread[0][key]), sheetOf(after, pair[1], pair[0], unread[1][key]))
+	})
+	for _, d := range devices {
+		for _, c := range d.changes {
+			c.Devices, changes = []string{d.name}, append(changes, c)
 		}
 	}
 	changes = fold(changes, func(s *Setting) string { return fmt.Sprint(s.Ports, s.Indexes) },
