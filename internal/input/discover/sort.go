@@ -68,6 +68,7 @@ func (v *Inventory) sort(inputs []*input, diags *diag.List) {
 	}
 	s.doubtLoneCopies(inputs)
 	s.doubtPlans(inputs)
+	s.doubtStandIns(inputs)
 	s.nameJobLogs()
 	if len(parts) > 0 {
 		v.Cabling = cabling.Merge(parts, s.names.stated, diags)
@@ -105,6 +106,9 @@ func (s *sorter) takeSubnetFiles(inputs []*input) {
 			dumps = append(dumps, in.text)
 		} else {
 			s.SubnetManager = append(s.SubnetManager, in.text)
+			if strings.HasPrefix(path.Base(in.path), "ibnetdiscover") {
+				s.addUnread("", unreadLines([]diag.Pos{in.text.Pos(1)}, "this file is named as a dump, but holds something else; run ibnetdiscover again"))
+			}
 		}
 	}
 	s.Dumps = ibdump.Read(dumps, s.diags)

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
@@ -41,6 +42,22 @@ func (s *sorter) doubtPlans(inputs []*input) {
 		for _, in := range plans {
 			const why = "this is named as a plan, and may not have been applied; move it out of the folder, or if it has been, rename it"
 			s.addUnread(strings.TrimPrefix(in.Device, "*"), unreadLines([]diag.Pos{in.text.Pos(1)}, why))
+		}
+	}
+}
+
+var configEndings = []string{".cfg", ".conf", ".txt", ".log", ".sh", ".yaml", ".yml", ".json", ".ini", ".set"}
+
+// doubtStandIns questions a config such as frr.conf.working that is read, since frr.conf itself holds something else.
+func (s *sorter) doubtStandIns(inputs []*input) {
+	exists := map[string]bool{}
+	for _, in := range s.inputs {
+		exists[in.path] = in.text != nil
+	}
+	for _, in := range inputs {
+		original, isConfig := strings.TrimSuffix(in.path, path.Ext(in.path)), in.os != nil || len(in.companions) > 0
+		if in.Matters && isConfig && original != in.path && exists[original] && !hasEnding(in.path, configEndings) && !s.isAssigned(in.Device) {
+			s.addUnread(in.Device, unreadLines([]diag.Pos{in.text.Pos(1)}, "this is named as a copy of "+path.Base(original)+", which holds something else; keep the one that is live"))
 		}
 	}
 }

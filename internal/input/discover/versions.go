@@ -177,7 +177,8 @@ func (v *version) isRivalOf(other *version) bool {
 		return true
 	case v.isCabling != other.isCabling || v.isSubnet != other.isSubnet:
 		return false
-	case v.extends(other) && (v.os == nil) == (other.os == nil) && v.host == other.host, sameName && v.standing != other.standing:
+	case v.extends(other) && (v.os == nil) == (other.os == nil) && v.host == other.host,
+		sameName && v.standing != other.standing && (v.standing == copied || (v.os == nil) == (other.os == nil)):
 		return true
 	case sameName && v.bundle != nil && other.bundle != nil, v.standing == copied && originalName(v.path) == originalName(other.path):
 		return true
@@ -241,10 +242,11 @@ func isSubset(a, b map[string]bool) bool {
 }
 
 var (
-	wordOfLine  = regexp.MustCompile(`[A-Za-z]\w*(?:/\d+)*|\d[\w.,:/]*`)
-	subjectWord = regexp.MustCompile(`^[A-Za-z]\w*\d(/\d+)*$`)
-	rdmaDevice  = regexp.MustCompile(`^[a-z]+\d_\d+$`)
-	valueWord   = regexp.MustCompile(`^(\d.*|on|off|yes|no|true|false|up|down)$`)
+	wordOfLine   = regexp.MustCompile(`[A-Za-z]\w*(?:/\d+)*|\d[\w.,:/]*`)
+	subjectWord  = regexp.MustCompile(`^[A-Za-z]\w*\d(/\d+)*$`)
+	constantWord = regexp.MustCompile(`^[A-Z]+(_\d+)+$`)
+	rdmaDevice   = regexp.MustCompile(`^[a-z]+\d_\d+$`)
+	valueWord    = regexp.MustCompile(`^(\d.*|on|off|yes|no|true|false|up|down)$`)
 )
 
 func (v *version) outline() {
@@ -263,7 +265,7 @@ func (v *version) outline() {
 			words = slices.DeleteFunc(words, valueWord.MatchString)
 		}
 		for _, word := range words {
-			if subjectWord.MatchString(word) {
+			if subjectWord.MatchString(word) && !constantWord.MatchString(word) {
 				v.subjects[word] = true
 			}
 		}
