@@ -87,7 +87,10 @@ func (p *Pass) judgeHeadroom(hop *survey.Hop, poolOverflows bool) {
 		if lawful := model.LawfulResponse(loop.Speed); loop.Response > lawful {
 			f.Message += fmt.Sprintf(", since %s takes %v to obey a pause, where the standard allows %v", p.Fabric.Name(hop.From), loop.Response, lawful)
 		}
-		f.Stage = func() *witness.Witness { return p.Stage.BackUp(hop, false) }
+		// A static threshold falls at the same place in the stream at every pause, which may be one that spares the last frame.
+		if needed-has > hop.Frame.RoundUp(loop.Cell) || p.Buffers.Ingress(hop).Limit.Value.Kind != model.Static {
+			f.Stage = func() *witness.Witness { return p.Stage.BackUp(hop, false) }
+		}
 	} else {
 		f.Severity, f.Cause = diag.Warning, "worst case"
 		f.Message = fmt.Sprintf("%s: %d to spare with full frames, but %d short in the worst case, for which %s",

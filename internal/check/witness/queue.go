@@ -14,7 +14,7 @@ import (
 
 // FullQueue sends through as many inputs as overflow the queue, to slow receivers unless they overload its link.
 func (s *Stager) FullQueue(o *buffers.EgressQueue) *Witness {
-	point := s.Buffers.DropPointOf(o.Hop, 0).Bytes
+	point := s.dropsAt(o, manyFrames)
 	var routes []*survey.Route
 	var inputs []*survey.Hop
 	backsUp := true
@@ -34,11 +34,23 @@ func (s *Stager) FullQueue(o *buffers.EgressQueue) *Witness {
 	}
 	switch {
 	case s.Buffers.Hold(inputs).Together <= point:
-		return cmp.Or(s.stageOverrun(o), s.stageInTurn(routes, inputs, o.Hop))
+		return cmp.Or(s.stageOverrun(o), s.stageInTurn(routes, inputs, o))
 	case backsUp:
 		return s.backUp(routes, o.From)
 	}
 	return s.overloadLink(routes, inputs, o.Hop)
+}
+
+// WRED seldom picks a frame low on its curve. These say how far up a witness must get, by how many frames it brings there.
+const manyFrames, fewFrames = 0.25, 0.5
+
+// dropsAt is a depth at which a queue is sure to drop.
+func (s *Stager) dropsAt(o *buffers.EgressQueue, upTheCurve float64) unit.Bytes {
+	point := s.Buffers.DropPointOf(o.Hop, 0)
+	if point.ByWRED {
+		return point.Bytes + unit.Bytes(upTheCurve*float64(o.Config.WRED.Max.Value-point.Bytes))
+	}
+	return point.Bytes
 }
 
 // stageOverrun is for a queue that an ordinary incast overflows with what arrives after its inputs have paused.
@@ -47,11 +59,7 @@ func (s *Stager) stageOverrun(o *buffers.EgressQueue) *Witness {
 	// Each input pauses up to a frame short of its threshold.
 	held := s.Buffers.Hold(inputs).Together - unit.Bytes(len(inputs))*o.Frame
 	held += s.Buffers.WithinSharedHeadroom(o.From.Device, s.sureOverrun(o, routes, inputs))
-	point := s.Buffers.DropPointOf(o.Hop, 0)
-	if point.ByWRED { // the few frames of an overrun are seldom picked low on the curve
-		point.Bytes = (point.Bytes + o.Config.WRED.Max.Value) / 2
-	}
-	if held <= point.Bytes || !s.backsUpAll(routes, inputs) {
+	if held <= s.dropsAt(o, fewFrames) || !s.backsUpAll(routes, inputs) {
 		return nil
 	}
 	return s.backUp(routes, o.From)
@@ -91,7 +99,8 @@ const tunnelHeaders = wire.EthernetLen + wire.IPv4Len + wire.UDPLen + wire.VXLAN
 
 // stageInTurn is for a queue that holds its inputs as they fill together. Behind a stalled receiver nothing drains,
 // so each input can fill while the pool is emptiest, and keep what arrives in its headroom.
-func (s *Stager) stageInTurn(routes []*survey.Route, inputs []*survey.Hop, out *survey.Hop) *Witness {
+func (s *Stager) stageInTurn(routes []*survey.Route, inputs []*survey.Hop, o *buffers.EgressQueue) *Witness {
+	out := o.Hop
 	routes, inputs = apart(routes, inputs)
 	s.slowestFirst(routes, inputs)
 	if len(routes) == 0 || !s.backsUpTo(inputs[0])(routes[0]) {
@@ -117,7 +126,7 @@ func (s *Stager) stageInTurn(routes []*survey.Route, inputs []*survey.Hop, out *
 	}
 	held := s.Buffers.Hold(inputs).InTurn + s.Buffers.WithinSharedHeadroom(out.From.Device, late)
 	w := s.newWitness(routes, starts[len(routes)], out.From)
-	if held-held/50 <= s.Buffers.DropPointOf(out, 0).Bytes || slices.ContainsFunc(routes, func(r *survey.Route) bool { return s.tripsWithin(r, w.Duration) }) {
+	if held-held/50 <= s.dropsAt(o, fewFrames) || slices.ContainsFunc(routes, func(r *survey.Route) bool { return s.tripsWithin(r, w.Duration) }) {
 		return nil
 	}
 	for k := range w.Flows {

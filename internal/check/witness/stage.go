@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,12 +41,14 @@ func (s *Stager) newWitness(routes []*survey.Route, duration unit.Time, sites ..
 		for _, fork := range r.Forks {
 			switch link := s.Fabric.Port(fork).Link; {
 			case used[link]:
-				balance := s.Fabric.Devices[fork.Device].Hardware.Balance.Value
-				w.Hashed = w.Hashed || balance == model.Flowlet || balance == model.HashQueuePair
+				w.Hashed = w.Hashed || s.Fabric.Devices[fork.Device].Hardware.Balance.Value != model.HashFiveTuple
 			case !cut[link]:
 				cut[link], w.Cut = true, append(w.Cut, fork)
 			}
 		}
+	}
+	if len(w.Cut) > 0 && slices.ContainsFunc(routes, s.isOneWay) {
+		w.Cut, w.Hashed = nil, true // the answers to ARP need a link that would be cut
 	}
 	w.Duration = (duration + 4*travel + unit.Millisecond - 1) / unit.Millisecond * unit.Millisecond
 	var at []string
@@ -54,6 +57,11 @@ func (s *Stager) newWitness(routes []*survey.Route, duration unit.Time, sites ..
 	}
 	w.Expect = []string{strings.Join(at, " + ") + " > 0"}
 	return w
+}
+
+// isOneWay says that nothing comes back over some link of a route.
+func (s *Stager) isOneWay(r *survey.Route) bool {
+	return slices.ContainsFunc(r.Hops, func(hop *survey.Hop) bool { return len(s.Survey.Data.Leaving(hop.To)) == 0 })
 }
 
 // split gives a route's hops up to and with l, and those after it.
@@ -120,18 +128,28 @@ func (s *Stager) slowReceiver(r *survey.Route, rate unit.Rate) scenariofile.Even
 
 // BackUp fills the buffer at the end of a hop, and expects a drop as the hop's frames arrive or are queued.
 func (s *Stager) BackUp(hop *survey.Hop, alsoAtEgress bool) *Witness {
-	r := s.Survey.RouteThrough(func(r *survey.Route) bool {
+	overflows := func(r *survey.Route) bool {
 		upTo, after := split(r, hop)
 		return s.backsUpTo(hop)(r) && (alsoAtEgress || s.bursts(upTo, after) && (len(after) == 0 || !s.queueFillsFirst(hop, after[0]) && !s.drainsInTime(hop, after)))
-	}, hop)
+	}
+	r := s.Survey.RouteThrough(overflows, hop)
 	if r == nil {
 		return nil
+	}
+	if !alsoAtEgress && !s.fills(r, hop) { // a burst from a backlog is the less sure way
+		r = cmp.Or(s.Survey.RouteThrough(func(r *survey.Route) bool { return s.fills(r, hop) && overflows(r) }, hop), r)
 	}
 	sites := []model.End{hop.To}
 	if _, after := split(r, hop); alsoAtEgress && len(after) > 0 {
 		sites = append(sites, after[0].From)
 	}
 	return s.backUp([]*survey.Route{r}, sites...)
+}
+
+// fills says that no link of a route is slower than a hop, on the way to it.
+func (s *Stager) fills(r *survey.Route, hop *survey.Hop) bool {
+	upTo, _ := split(r, hop)
+	return s.Buffers.Slowest(upTo) == s.Buffers.Speed(hop)
 }
 
 // queueFillsFirst says that a queue drops before its one input has run out of headroom.

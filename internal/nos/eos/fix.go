@@ -36,7 +36,7 @@ func renderFix(r *ioslike.Fixes, p *model.Port, edit model.Edit) bool {
 		// The shared fix writes the priority, which is not the number of classes 0 and 1.
 		return e.Value < 2 && fixClass(r, e)
 	default:
-		return fixBuffer(r, edit) || p != nil && fixPort(r, p, edit)
+		return fixBuffer(r, p, edit) || p != nil && fixPort(r, p, edit)
 	}
 	return true
 }
@@ -191,7 +191,7 @@ func (f portFix) weights() {
 }
 
 // fixBuffer changes only lines that the applied profile has, since which of them a chip takes is not known.
-func fixBuffer(r *ioslike.Fixes, edit model.Edit) bool {
+func fixBuffer(r *ioslike.Fixes, p *model.Port, edit model.Edit) bool {
 	profile := r.System.Find(mmuProfile, "name", r.System.Get(mmuApply).Text("name"))
 	retype := func(old *cli.Statement, format string, args ...any) bool {
 		if old != nil {
@@ -204,6 +204,9 @@ func fixBuffer(r *ioslike.Fixes, edit model.Edit) bool {
 		r.Global.Addf(mmuPrefix+"headroom-pool limit bytes %d", int64(e.Headroom))
 		return true
 	case model.SetHeadroom:
+		if p.PFC.On() == 0 { // the profile is for PFC, not for global pause
+			return false
+		}
 		size := largestHeadroom(r.All)
 		return fitsEveryPort(r.Device, size) && retype(profile.Inside().Get(ingressHeadroom), "ingress headroom bytes %d", int64(size))
 	case model.LiftEgressLimit:

@@ -125,6 +125,9 @@ func (x *fixer) setLossless(l *link, p *model.Port, wanted model.Priorities) {
 	}
 	own := x.profileOf(l)
 	for _, profile := range append([]*node{own}, x.cos.Keys(profiles)...) {
+		if profile != own && profile.Get("input", ieee.name) != nil && p.Classifier.Trust.Value == model.TrustDSCP {
+			continue // PFC by 802.1p may miss what this port classifies
+		}
 		pfc := x.pfcUnder(profile, l, p)
 		if profile != nil && pfc.Sends.Value == wanted && pfc.Obeys.Value == wanted {
 			if profile != own {
@@ -166,6 +169,9 @@ func (x *fixer) pointsOf(l *link, m *marking, priority uint8) (points []int) {
 	switch {
 	case points != nil:
 		return points
+	case classifier == nil && len(x.cos.Keys("classifiers", m.name)) == 1:
+		x.classifier(l, m) // the one that other ports use, which may have the priority already
+		return x.pointsOf(l, m, priority)
 	case priority == usualPriority:
 		x.mapPoint(l, m, usualDSCP, priority)
 		return []int{usualDSCP}

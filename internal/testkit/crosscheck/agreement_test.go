@@ -72,6 +72,7 @@ func (t *trial) run(name, text string) *scenario.Result {
 var excuses = map[telemetry.DropCause][]string{
 	telemetry.HeadroomFull:       {"headroom-short"},
 	telemetry.SharedHeadroomFull: {"headroom-short", check.SharedHeadroomCaveat},
+	telemetry.QueueFull:          {"drop-before-pause"},
 	telemetry.WatchdogDrop:       {check.WatchdogCaveat},
 }
 
