@@ -48,7 +48,6 @@ type sweep struct {
 
 const (
 	slowStart = "The real trees take longer to fill than NCCL's model says"
-	manyPeers = "The host's time for each peer is not modelled"
 	racks     = "sluice gives a rack 32 NICs to reduce over. The measurements suggest about 8, and NCCL's source does not say why"
 )
 
@@ -59,13 +58,13 @@ var calibrationSweeps = []sweep{
 	{"10 × 8 H100, all-reduce", tenH100, "kind: allreduce", "32M 83.0 64M 141.0 128M 212.0 256M 280.7 512M 318.7 1G 344.9 4G 313.9 16G 320.5", slowStart},
 	{"10 × 8 H100, all-gather", tenH100, "kind: allgather", "32M 48.6 64M 90.0 128M 157.6 256M 150.1 512M 218.5 1G 265.0 4G 313.2 16G 324.3", ""},
 	{"10 × 8 H100, reduce-scatter", tenH100, "kind: reducescatter", "32M 48.1 128M 125.2 1G 280.0 16G 323.4", ""},
-	{"10 × 8 H100, all-to-all", tenH100, "kind: alltoall", "32M 34.2 64M 39.9 128M 45.0 256M 49.7 1G 50.1 16G 50.4", manyPeers},
+	{"10 × 8 H100, all-to-all", tenH100, "kind: alltoall", "32M 34.2 64M 39.9 128M 45.0 256M 49.7 1G 50.1 16G 50.4", ""},
 }
 
 var otherSweeps = []sweep{
 	{"10 × 4 H100, all-reduce", tenH100, "kind: allreduce, gpus-per-host: 4", "32M 83.8 256M 163.9 8G 196.4", slowStart},
 	{"10 × 4 H100, all-gather", tenH100, "kind: allgather, gpus-per-host: 4", "32M 90.3 256M 168.7 8G 194.4", ""},
-	{"10 × 4 H100, all-to-all", tenH100, "kind: alltoall, gpus-per-host: 4", "32M 33.6 256M 46.6 8G 49.6", manyPeers},
+	{"10 × 4 H100, all-to-all", tenH100, "kind: alltoall, gpus-per-host: 4", "32M 33.6 256M 46.6 8G 49.6", ""},
 	{"10 × 2 H100, all-reduce", tenH100, "kind: allreduce, gpus-per-host: 2", "32M 81.0 256M 96.8 8G 98.1", ""},
 	{"10 × 2 H100, all-gather", tenH100, "kind: allgather, gpus-per-host: 2", "32M 76.4 256M 94.7 8G 97.8", ""},
 	{"10 × 2 H100, all-to-all", tenH100, "kind: alltoall, gpus-per-host: 2", "32M 39.3 256M 46.5 8G 47.6", ""},
@@ -109,7 +108,7 @@ func ncclTests(sweeps []sweep) func() []figure {
 		factors := each(figures, func(f figure) float64 { return max(f.simulated/f.published.nominal, f.published.nominal/f.simulated) })
 		return append(figures,
 			figure{"**Median error, %**", below(12), percentile(errors, 50), ""},
-			figure{"**Error of four points in five, %**", below(30), percentile(errors, 80), "Eight of the misses are of NVL72 racks"},
+			figure{"**Error of four points in five, %**", below(30), percentile(errors, 80), ""},
 			figure{"**Worst factor**", below(2), percentile(factors, 100), "Only the 20 racks are off by a factor of two"})
 	}
 }

@@ -88,11 +88,12 @@ func (in *Interpreter) steer(args []string) bool {
 	case "popd":
 		in.directory = ""
 	case "exit", "return", "break", "continue":
-		if !in.uncertain() {
+		switch {
+		case !in.uncertain():
 			in.leaving = program
-		} else if program == "break" || program == "continue" || program == "return" && in.shadowed != nil && !reportsFailure(args) {
+		case program == "break" || program == "continue" || program == "return" && in.shadowed != nil && !reportsFailure(args):
 			in.mayLeave = true
-		} else if in.chosen && !reportsFailure(args) {
+		case in.chosen && !reportsFailure(args):
 			in.mayHaveEnded = true
 		}
 	case "export":
