@@ -84,6 +84,9 @@ func (f folder) open(in *input) (*source.File, error) {
 	if in.archive != nil {
 		return source.New(in.Path, in.data)
 	}
+	if hasEnding(in.path, captureEndings) { // which would take several times its size as text
+		return nil, errors.New("a packet capture, which only `sluice diagnose` reads")
+	}
 	return source.Read(f.fsys, in.path, in.Path)
 }
 
