@@ -79,14 +79,12 @@ type Counter struct {
 	Value uint64
 }
 
-// Counters gives the totals since Open, and then those of each receive queue.
+// Counters gives the totals since Open, and then those of each receive queue. Poll's deliver must not call it.
 func (i *Interface) Counters() []Counter {
 	total := i.stats
 	var all, queues []Counter
 	for queue, w := range i.workers {
-		w.mu.Lock()
-		own := w.stats
-		w.mu.Unlock()
+		own := w.counted()
 		total.add(&own)
 		queues = append(queues, Counter{fmt.Sprintf("rx%d_packets", queue), own[rxDelivered]}, Counter{fmt.Sprintf("rx%d_interrupts", queue), own[rxInterrupts]})
 	}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/sluice-fabric/sluice/internal/wire"
 )
@@ -265,5 +266,26 @@ func BenchmarkSum(b *testing.B) {
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
 		wire.Sum(data, 0)
+	}
+}
+
+func TestCountersHoldWhatTheOSHasBeenGiven(t *testing.T) {
+	l := newLab(t, "", "", "")
+	a, b := l.host("h1"), l.host("h2")
+	a.meet(b)
+	before := b.count("rx_csum_good")
+	b.sleeping = true
+	a.Transmit(families[0].open())
+	l.wait(time.Millisecond)
+
+	counted := make(chan int, 1)
+	for queue := range b.workers {
+		b.Poll(queue, func(Packet) {
+			go func() { counted <- b.count("rx_csum_good") }()
+			time.Sleep(10 * time.Millisecond) // the worker loses its core
+		})
+	}
+	if got := <-counted; got != before+1 {
+		t.Errorf("rx_csum_good went from %d to %d", before, got)
 	}
 }

@@ -26,16 +26,17 @@ type worker struct {
 	backlog   int
 	reclaimed []arrival
 
-	// These belong to Poll.
-	batch  []arrival
-	merger merger
-	tally  stats
+	// Poll holds this through a batch, so that the counters never lag behind what the OS has been given.
+	polling sync.Mutex
+	batch   []arrival
+	merger  merger
+	stats   stats
 
 	mu             sync.Mutex
 	pending, done  []arrival
 	awake          bool
 	verify, merges bool
-	stats          stats
+	interrupts     uint64
 }
 
 func (w *worker) configure(s Settings) {
@@ -65,7 +66,7 @@ func (w *worker) handOver() (interrupt bool) {
 	w.pending, w.held = append(w.pending, w.held...), w.held[:0]
 	interrupt, w.awake = !w.awake, true
 	if interrupt {
-		w.stats[rxInterrupts]++
+		w.interrupts++
 	}
 	return interrupt
 }
@@ -93,26 +94,38 @@ func (w *worker) isAwake() bool {
 // Poll delivers a receive queue's packets until it is empty, and only then allows another interrupt.
 // It may run beside the simulation, on one goroutine for each queue. A packet's bytes are valid only during deliver.
 func (i *Interface) Poll(queue int, deliver func(Packet)) {
-	w := i.workers[queue]
-	for {
-		verify, merges := w.nextBatch()
-		if len(w.batch) == 0 {
-			return
-		}
-		for at := range w.batch {
-			w.process(&w.batch[at], verify, merges, deliver)
-		}
-		w.merger.flush(deliver)
+	for i.workers[queue].deliverBatch(deliver) {
 	}
 }
 
-// nextBatch gives back the last one, with what was counted in it.
+// deliverBatch says whether there was one.
+func (w *worker) deliverBatch(deliver func(Packet)) bool {
+	w.polling.Lock()
+	defer w.polling.Unlock()
+	verify, merges := w.nextBatch()
+	for at := range w.batch {
+		w.process(&w.batch[at], verify, merges, deliver)
+	}
+	w.merger.flush(deliver)
+	w.stats[rxDelivered] += uint64(len(w.batch))
+	return len(w.batch) > 0
+}
+
+// counted waits for the batch that is being delivered.
+func (w *worker) counted() stats {
+	w.polling.Lock()
+	defer w.polling.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s := w.stats
+	s[rxInterrupts], s[rxLROAggregated], s[rxLROFlushed] = w.interrupts, w.merger.aggregated, w.merger.flushed
+	return s
+}
+
+// nextBatch gives back the last one.
 func (w *worker) nextBatch() (verify, merges bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.tally[rxDelivered] += uint64(len(w.batch))
-	w.stats.add(&w.tally)
-	w.stats[rxLROAggregated], w.stats[rxLROFlushed], w.tally = w.merger.aggregated, w.merger.flushed, stats{}
 	w.done = append(w.done, w.batch...)
 	w.batch, w.pending = w.pending, w.batch[:0]
 	w.awake = len(w.batch) > 0
@@ -128,7 +141,7 @@ func (w *worker) process(a *arrival, verify, merges bool, deliver func(Packet)) 
 		outcome = [...]counter{unchecked: rxChecksumNone, intact: rxChecksumGood, corrupt: rxChecksumBad}[a.ip.verify()]
 		p.ChecksumValid = outcome == rxChecksumGood
 	}
-	w.tally[outcome]++
+	w.stats[outcome]++
 	if merges && p.ChecksumValid && w.merger.add(a.ip, deliver) {
 		return
 	}
