@@ -76,7 +76,7 @@ func (p *Pass) judgeHeadroom(hop *survey.Hop, poolOverflows bool) {
 	if shared := p.Fabric.Devices[hop.To.Device].Buffer.SharedHeadroom.Value; 0 < shared && shared < worst {
 		f.Fixes = append(f.Fixes, p.growSharedHeadroom(hop.To.Device)...)
 	}
-	if !p.hasRoomFor(hop, worst) {
+	if !p.canSpare(hop.To.Device, worst-p.Buffers.Ingress(hop).Headroom.Value) {
 		f.Fixes = advise("use a shorter cable or a lower speed: the switch's buffer cannot spare this much headroom")
 	}
 	subject := fmt.Sprintf("priority %d of %s has %d bytes of headroom", hop.Priority, p.Fabric.Name(hop.To), int64(has))
@@ -87,9 +87,11 @@ func (p *Pass) judgeHeadroom(hop *survey.Hop, poolOverflows bool) {
 		if lawful := model.LawfulResponse(loop.Speed); loop.Response > lawful {
 			f.Message += fmt.Sprintf(", since %s takes %v to obey a pause, where the standard allows %v", p.Fabric.Name(hop.From), loop.Response, lawful)
 		}
-		// A static threshold falls at the same place in the stream at every pause, which may be one that spares the last frame.
-		if needed-has > hop.Frame.RoundUp(loop.Cell) || p.Buffers.Ingress(hop).Limit.Value.Kind != model.Static {
-			f.Stage = func() *witness.Witness { return p.Stage.BackUp(hop, false) }
+		f.Stage = func() *witness.Witness {
+			if needed-has <= hop.Frame.RoundUp(loop.Cell) {
+				return p.Stage.BackUpNarrowly(hop)
+			}
+			return p.Stage.BackUp(hop, false)
 		}
 	} else {
 		f.Severity, f.Cause = diag.Warning, "worst case"
@@ -100,14 +102,14 @@ func (p *Pass) judgeHeadroom(hop *survey.Hop, poolOverflows bool) {
 	p.Report(f)
 }
 
-// hasRoomFor says that a switch's pools outlast a rise of one group's headroom.
-func (p *Pass) hasRoomFor(hop *survey.Hop, headroom unit.Bytes) bool {
-	d := p.Fabric.Devices[hop.To.Device]
+// canSpare says that a device's pools outlast this much more headroom.
+func (p *Pass) canSpare(id model.DeviceID, more unit.Bytes) bool {
+	d := p.Fabric.Devices[id]
 	var spare unit.Bytes
 	for _, pool := range d.Buffer.Ingress {
 		spare += pool.Size.Value
 	}
-	return d.Kind == model.Host || d.Buffer.SharedHeadroom.Value > 0 || headroom-p.Buffers.Ingress(hop).Headroom.Value < spare
+	return d.Kind == model.Host || d.Buffer.SharedHeadroom.Value > 0 || more < spare
 }
 
 func safeCable(longest unit.Length) string {

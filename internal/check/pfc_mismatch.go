@@ -2,8 +2,10 @@ package check
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/sluice-fabric/sluice/internal/base/diag"
+	"github.com/sluice-fabric/sluice/internal/base/unit"
 	"github.com/sluice-fabric/sluice/internal/model"
 )
 
@@ -69,13 +71,35 @@ func (p *Pass) warnEndsDiffer(a, b model.End) {
 	if missing == 0 || own.On() == 0 {
 		return
 	}
-	p.Report(Finding{
+	f := Finding{
 		Severity: diag.Warning, Place: p.At(a, own.Sends.Origin, own.Obeys.Origin), Cause: fmt.Sprint(own.On(), " and ", peer.On()),
 		Message: fmt.Sprintf("%s has PFC on %v, but its peer %s on %v; no RDMA crosses in the priorities that differ",
 			p.Fabric.Name(a), own.On(), p.Fabric.Name(b), peer.On()),
 		Related: []Related{{"the peer's PFC is set here", peer.Sends.Origin}},
 		Fixes:   append(p.matchPFC(a, own.On()|missing), p.matchPFC(b, own.On()|missing)...),
-	})
+	}
+	if !p.hasRoomForPFC(a, own.On()|missing) || !p.hasRoomForPFC(b, own.On()|missing) {
+		f.Fixes = advise("turn PFC off in the priorities that differ: the switch's buffer cannot spare headroom for them")
+	}
+	p.Report(f)
+}
+
+// hasRoomForPFC takes it that a new priority gets headroom for the worst case, and on every port, since some systems
+// have one setting for all. A priority that no RDMA uses is not worth more than half of the pools.
+func (p *Pass) hasRoomForPFC(e model.End, on model.Priorities) bool {
+	var each unit.Bytes
+	for _, port := range p.Fabric.Devices[e.Device].Ports {
+		if port.Link == model.NoLink {
+			continue
+		}
+		for _, end := range p.Fabric.Links[port.Link].Ends {
+			if hops := p.Survey.Data.Leaving(end); end.Device != e.Device && len(hops) > 0 {
+				each += p.Buffers.PauseLoopOf(hops[0]).WorstCase()
+			}
+		}
+	}
+	added := bits.OnesCount8(uint8(on &^ p.Fabric.Port(e).PFC.On()))
+	return added == 0 || p.canSpare(e.Device, 2*each*unit.Bytes(added))
 }
 
 func (p *Pass) matchPFC(e model.End, on model.Priorities) []model.Fix {

@@ -128,9 +128,25 @@ func (s *Stager) slowReceiver(r *survey.Route, rate unit.Rate) scenariofile.Even
 
 // BackUp fills the buffer at the end of a hop, and expects a drop as the hop's frames arrive or are queued.
 func (s *Stager) BackUp(hop *survey.Hop, alsoAtEgress bool) *Witness {
+	return s.backUpOver(s.backsUpTo(hop), hop, alsoAtEgress)
+}
+
+// BackUpNarrowly is BackUp for headroom that lacks no more than a frame. Whether that frame comes depends on where in
+// the stream the threshold falls, so it takes many pauses, each at another place in a stream without gaps.
+func (s *Stager) BackUpNarrowly(hop *survey.Hop) *Witness {
+	if s.Buffers.Ingress(hop).Limit.Value.Kind == model.Static { // it falls at the same place each time
+		return nil
+	}
+	return s.backUpOver(func(r *survey.Route) bool {
+		upTo, _ := split(r, hop)
+		return s.backsUpTo(hop)(r) && (len(upTo) == 1 || s.backlog(upTo) >= 2*s.Buffers.PauseLoopOf(hop).Needed())
+	}, hop, false)
+}
+
+func (s *Stager) backUpOver(accept func(*survey.Route) bool, hop *survey.Hop, alsoAtEgress bool) *Witness {
 	overflows := func(r *survey.Route) bool {
 		upTo, after := split(r, hop)
-		return s.backsUpTo(hop)(r) && (alsoAtEgress || s.bursts(upTo, after) && (len(after) == 0 || !s.queueFillsFirst(hop, after[0]) && !s.drainsInTime(hop, after)))
+		return accept(r) && (alsoAtEgress || s.bursts(upTo, after) && (len(after) == 0 || !s.queueFillsFirst(hop, after[0]) && !s.drainsInTime(hop, after)))
 	}
 	r := s.Survey.RouteThrough(overflows, hop)
 	if r == nil {
@@ -149,7 +165,17 @@ func (s *Stager) BackUp(hop *survey.Hop, alsoAtEgress bool) *Witness {
 // fills says that no link of a route is slower than a hop, on the way to it.
 func (s *Stager) fills(r *survey.Route, hop *survey.Hop) bool {
 	upTo, _ := split(r, hop)
-	return s.Buffers.Slowest(upTo) == s.Buffers.Speed(hop)
+	return s.feeds(upTo)
+}
+
+func (s *Stager) feeds(hops []*survey.Hop) bool {
+	return s.Buffers.Slowest(hops) == s.Buffers.Speed(hops[len(hops)-1])
+}
+
+// backlog is what waits behind the last of two or more hops while it is paused.
+func (s *Stager) backlog(hops []*survey.Hop) unit.Bytes {
+	last := len(hops) - 1
+	return min(s.Buffers.Hold(hops[last-1:last]).Together, s.Buffers.DropPointOf(hops[last], 0).Bytes)
 }
 
 // queueFillsFirst says that a queue drops before its one input has run out of headroom.
@@ -161,16 +187,15 @@ func (s *Stager) queueFillsFirst(in, out *survey.Hop) bool {
 // before it is slower, or from what has backed up behind it.
 func (s *Stager) bursts(hops, after []*survey.Hop) bool {
 	last := len(hops) - 1
-	if s.Buffers.Slowest(hops) == s.Buffers.Speed(hops[last]) && !s.stutters(hops) {
+	if s.feeds(hops) && !s.stutters(hops) {
 		return true
 	}
-	backlog := min(s.Buffers.Hold(hops[last-1:last]).Together, s.Buffers.DropPointOf(hops[last], 0).Bytes)
 	room := s.Buffers.Ingress(hops[last]).XONOffset.Value
 	if len(after) > 0 { // each time that the next link resumes, it drains until its own pause acts
 		room = max(room, min(s.Buffers.Hold(hops[last:]).Together, s.Buffers.PauseLoopOf(after[0]).Needed()))
 	}
 	overflow := s.Buffers.HeadroomOf(hops[last]).Value + room + 2*hops[last].Frame
-	return backlog >= min(2*s.Buffers.PauseLoopOf(hops[last]).Needed(), overflow+overflow/4)
+	return s.backlog(hops) >= min(2*s.Buffers.PauseLoopOf(hops[last]).Needed(), overflow+overflow/4)
 }
 
 // stutters says that a faster link earlier on resumes too late to keep the last one busy, and that the gaps may

@@ -43,6 +43,18 @@ func TestCheckerAndSimulatorAgree(t *testing.T) {
 	}
 }
 
+// In the first, headroom lacks under a frame behind a short backlog. In the second, a buffer has no room for more PFC.
+func TestMarginalFabricsAgree(t *testing.T) {
+	for _, seed := range []uint64{1996, 5606} {
+		try(t, fmt.Sprint(seed), newDesign(seed, ""), func(t *trial) {
+			for _, f := range t.check(t.loaded).Findings {
+				t.wantWitnessed(f, tally{})
+				t.wantMended(f, tally{})
+			}
+		})
+	}
+}
+
 func (t *trial) check(l loaded) *check.Result {
 	result, err := check.Run(t.Context(), l.twin.Network, check.Options{})
 	if err != nil {
