@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-fabric/sluice/internal/base/diag"
 	"github.com/sluice-fabric/sluice/internal/check/losses"
 	"github.com/sluice-fabric/sluice/internal/model"
+	"github.com/sluice-fabric/sluice/internal/telemetry/observed"
 )
 
 var lossObserved = &Rule{
@@ -15,7 +16,8 @@ var lossObserved = &Rule{
 Damaged frames, drops in RDMA's priority and trips of a PFC watchdog are errors, on any port that has
 a part in RDMA. Drops in an unknown queue, and a NIC's resends, may have other reasons: they are
 warnings that make the verdict ´unknown´. Of two snapshots only the rise counts. A few counts
-since boot are passed over, as ´sluice diagnose´ passes over them.
+since boot are passed over, as ´sluice diagnose´ passes over them. PFC that a port shows to be off,
+against its config, also makes the verdict ´unknown´.
 
 Fix: ´sluice diagnose´ names the cause. Once that is mended, save the counters again, twice.`),
 	Run: func(p *Pass) {
@@ -26,8 +28,24 @@ Fix: ´sluice diagnose´ names the cause. Once that is mended, save the counters
 			for _, loss := range losses.At(port, p.Survey) {
 				p.Report(observedLoss(p, loss))
 			}
+			p.doubtPFCShownOff(port)
 		}
 	},
+}
+
+// doubtPFCShownOff gives no error, since nothing says whether the output or the config is the later.
+func (p *Pass) doubtPFCShownOff(port *observed.Port) {
+	state, off := losses.PFCOff(port)
+	if !off || port.Config.PFC.On() == 0 || port.Peer == nil || !p.Survey.Carries(port.End) || p.Fabric.Lossy.Value {
+		return
+	}
+	step := "apply the config of " + port.Device + " again, or save the one that it runs; then save this output again"
+	p.Report(Finding{
+		Severity: diag.Error, Loss: UnderCongestion, Place: p.At(port.End, model.At(state.Pos())), Observed: true, Cause: "PFC off",
+		Message: port.String() + " shows PFC off, though its config turns it on",
+		Related: []Related{{"the config turns it on", port.Config.PFC.Obeys.Origin}},
+		Doubt:   Doubt{"a port shows PFC off against its config", step}, Fixes: advise(step),
+	})
 }
 
 func observedLoss(p *Pass, loss losses.Loss) Finding {

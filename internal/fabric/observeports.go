@@ -28,12 +28,28 @@ func (p *placer) place(f *ObservedFile) {
 	var last observed.Address
 	var port *observed.Port
 	for k, s := range f.Samples {
+		if s.Port == observed.EveryPort {
+			p.placeOnEveryPort(s, cmp.Or(p.twin.FindDevice(s.Device), p.twin.FindDevice(f.Device)))
+			last = s.Address
+			continue
+		}
 		if k == 0 || s.Address != last {
 			last = s.Address
 			port = p.find(s.Address, f, !namesKnown)
 		}
 		if port != nil {
 			port.Add(s)
+		}
+	}
+}
+
+func (p *placer) placeOnEveryPort(s *observed.Sample, d *model.Device) {
+	if d == nil {
+		return
+	}
+	for _, port := range d.Ports {
+		if port.Link != model.NoLink {
+			p.at(model.End{Device: d.ID, Port: port.ID}).Add(s)
 		}
 	}
 }

@@ -25,10 +25,15 @@ func (in *Interpreter) simple(call *syntax.CallExpr, r *redirections) string {
 }
 
 func (in *Interpreter) command(args []string, w write) Command {
-	return Command{
-		Pos: in.pos, Args: args, Input: in.input, Output: w.file, Appends: w.appends,
+	c := Command{
+		Pos: in.pos, Input: unmarked(in.input), Output: unmarked(w.file), Appends: w.appends,
 		Conditional: in.uncertain(), Captured: in.captured, Remote: in.remote,
+		Selective: isSelective(w.file) || slices.ContainsFunc(args, isSelective),
 	}
+	for _, arg := range args {
+		c.Args = append(c.Args, unmarked(arg))
+	}
+	return c
 }
 
 // fileWriters change the files that their operands name.
@@ -57,7 +62,11 @@ func (in *Interpreter) dispatch(args []string, r *redirections) string {
 		return sequence(args[1:])
 	}
 	in.handler.Run(c)
-	return c.Echoed()
+	printed := c.Echoed()
+	if c.Selective || isSelective(in.input) || selects(args) {
+		return strings.ReplaceAll(printed, Unknown, selection)
+	}
+	return printed
 }
 
 func (in *Interpreter) call(f function, args []string) string {

@@ -98,6 +98,9 @@ func (in *Interpreter) maskedPart(part syntax.WordPart) syntax.WordPart {
 			}
 			return literalParameter(value)
 		}
+		if isPlain(p) && in.isNeverSet(nameOf(p)) {
+			return &syntax.Lit{Value: selection}
+		}
 		if in.steps > maxSteps || !isPlain(p) && !in.computable(p) {
 			in.substitutions(p)
 			return unknown

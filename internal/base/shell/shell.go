@@ -34,6 +34,7 @@ type Command struct {
 	Appends     bool     // to Output
 	Conditional bool     // it may not run, or not on this machine
 	Captured    bool     // it stands in $(...)
+	Selective   bool     // an Unknown in it comes through a filter such as `head`, or from a variable that nothing sets
 	Remote      string   // the machine that ssh runs it on, if any
 }
 

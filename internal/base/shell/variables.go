@@ -81,7 +81,7 @@ func (in *Interpreter) store(name string, v expand.Variable) {
 
 func (in *Interpreter) assign(name string, v expand.Variable) {
 	if !in.captured {
-		in.handler.Assign(in.pos, name, v.Str+strings.Join(v.List, " "), in.uncertain())
+		in.handler.Assign(in.pos, name, unmarked(v.Str+strings.Join(v.List, " ")), in.uncertain())
 	}
 	in.store(name, v)
 }

@@ -52,7 +52,7 @@ func (in *Interpreter) unwrap(args []string) []string {
 			break
 		}
 		rest := afterFlags(args[1:], w.valued)
-		if len(rest) == 0 && args[0] == "sudo" && in.input != Unknown {
+		if len(rest) == 0 && args[0] == "sudo" && unmarked(in.input) != Unknown {
 			return []string{"sh"}
 		}
 		args = rest[min(w.operands, len(rest)):]
@@ -143,7 +143,7 @@ func (in *Interpreter) childShell(args []string, r *redirections) bool {
 			in.arguments = args[min(flag+3, len(args)):]
 			in.followText(script{in.pos}, args[flag+1])
 		})
-	case in.input != Unknown && (len(operands) == 0 || args[0] == "su" || slices.Contains(args, "-s")):
+	case unmarked(in.input) != Unknown && (len(operands) == 0 || args[0] == "su" || slices.Contains(args, "-s")):
 		in.subshell(func() {
 			body, places := in.input, r.document
 			if places == nil {
@@ -164,7 +164,7 @@ func (in *Interpreter) ssh(args []string, r *redirections) bool {
 		return false
 	}
 	command := afterFlags(operands[1:], sshValued)
-	if len(command) == 0 && in.input == Unknown {
+	if len(command) == 0 && unmarked(in.input) == Unknown {
 		return false
 	}
 	in.subshell(func() {

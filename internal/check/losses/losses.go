@@ -71,6 +71,17 @@ func At(p *observed.Port, s *survey.Survey) (losses []Loss) {
 	return losses
 }
 
+// PFCOff gives the line that shows PFC not to be in force.
+func PFCOff(p *observed.Port) (observed.Count, bool) {
+	if state := p.Total(observed.PFCOn); state.Known() {
+		return state, state.Value == 0
+	}
+	// The whole output of mlx5 has pause counters for each priority that has PFC, and for no other.
+	link := p.Total(observed.LinkPauseRx)
+	isWhole := p.OnHost && link.Known() && len(p.Counts(observed.RxPackets)) > model.NumPriorities
+	return link, isWhole && !p.Total(observed.PauseRx).Known()
+}
+
 // Damage leaves out the frames that a cut-through switch passed on already damaged.
 func Damage(p *observed.Port) observed.Count {
 	frames := p.Total(observed.Damaged)

@@ -91,7 +91,7 @@ func (s *session) Run(c shell.Command) {
 	if connectsByCM(c) {
 		s.usesCM = model.At(c.Pos)
 	}
-	before := s.changes
+	before, tuned := s.changes, len(s.tunings)
 	if c.Output != "" && !s.isScratch(c) {
 		s.write(c.Output, c.Echoed(), c.Pos)
 	}
@@ -110,7 +110,12 @@ func (s *session) Run(c shell.Command) {
 	if c.Conditional && s.changes != before {
 		s.log.Unread(c.Pos, mayNotRun)
 	}
+	if c.Selective && slices.ContainsFunc(s.tunings[tuned:], func(t tuning) bool { return isVague(t.device) }) {
+		s.log.Unread(c.Pos, mayMissPorts)
+	}
 }
+
+const mayMissPorts = "this may leave out some ports, since their names come through a filter or from a variable that nothing sets; write the names out, or " + showInstead
 
 // appliesFiles is true of a command that only puts into effect files which have been read.
 func (h *host) appliesFiles(c shell.Command) bool {

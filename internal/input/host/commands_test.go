@@ -51,6 +51,49 @@ func TestWhatMayChangeRDMAIsADoubt(t *testing.T) {
 	}
 }
 
+func TestASettingThatMayMissAPortIsADoubt(t *testing.T) {
+	const set = "mlnx_qos -i $dev --trust dscp"
+	for script, doubts := range map[string]int{
+		"for dev in $(ls /sys/class/net | grep -v lo); do " + set + "; done":                     0,
+		"for dev in $(ibdev2netdev | grep mlx5_ | awk '{print $5}'); do " + set + "; done":       0,
+		"for dev in $(ls /sys/class/net | tail -n +2 | grep 'eth[0-9]'); do " + set + "; done":   0,
+		"dev=$1; " + set + "; mlnx_qos -i $IFACE --trust dscp; echo $TYPO > /tmp/$OTHER":         0,
+		"for dev in $(ls /sys/class/net | grep -v eth2); do " + set + "; done":                   1,
+		"dev=$(ibdev2netdev | head -1 | awk '{print $5}'); " + set:                               1,
+		"for dev in $(ibdev2netdev | grep mlx5_0 | cut -d' ' -f5); do " + set + "; done":         1,
+		"ls /sys/class/net | grep -v eth2 | xargs -I{} mlnx_qos -i {} --trust dscp":              1,
+		"for nic in eth1 eth2; do " + set + "; done":                                             1,
+		"ib=mlx5_0; echo 106 > /sys/class/infiniband/$id/tc/1/traffic_class":                     1,
+		"for d in $(ls /sys/class/infiniband | tail -1); do cma_roce_tos -d \"$d\" -t 106; done": 1,
+	} {
+		_, log := read(healthyStart + script)
+		if got := mattering(log); len(got) != doubts || doubts > 0 && got[0].Why != mayMissPorts {
+			t.Errorf("%s: want %d doubts, got %v", script, doubts, got)
+		}
+	}
+}
+
+func TestAnRDMAPortThatIPDoesNotShowReadyIsADoubt(t *testing.T) {
+	const (
+		lo   = "1: lo: <LOOPBACK,UP,LOWER_UP> mtu 65536 qdisc noqueue state UNKNOWN\n    inet 127.0.0.1/8 scope host lo\n"
+		eth1 = "2: eth1: <BROADCAST,UP,LOWER_UP> mtu 9000 qdisc mq state UP\n    inet6 fe80::1/64 scope link\n"
+	)
+	for listing, want := range map[string]string{
+		"$ ip a\n" + lo + eth1 + "    inet 192.0.2.1/24 scope global eth1\n": "",
+		"$ ip link\n" + eth1[:strings.Index(eth1, "\n")]:                     "",
+		"$ ip a show lo\n" + lo:                                              "",
+		"$ ip a | head -2\n" + lo:                                            "",
+		"$ ip a\n" + lo + eth1:                                               "has no address",
+		"$ ip a\n" + lo:                                                      "eth1 is not among them",
+	} {
+		_, log := read(healthyStart, listing)
+		doubts := mattering(log)
+		if want == "" && len(doubts) > 0 || want != "" && (len(doubts) != 1 || !strings.Contains(doubts[0].Why, want)) {
+			t.Errorf("%s: want %q, got %v", listing, want, doubts)
+		}
+	}
+}
+
 func TestWhatScriptsLeaveSet(t *testing.T) {
 	for text, want := range map[string]string{
 		"mlnx_qos -i eth1 --pfc 0,0,0,0,1,0,0,0 --trust dscp --dscp2prio set,9,4": "eth1 trust=pcp, eth1 pfc=4",

@@ -193,8 +193,9 @@ type host struct {
 	lldpad      model.Setting[bool]
 	nics        map[*netdev]*nic // once the files are read
 
-	sightings []sighting
-	usesCM    *model.Origin
+	sightings   []sighting
+	usesCM      *model.Origin
+	linksListed *model.Origin // where `ip` has begun a list of every interface
 
 	others otherSystems
 

@@ -28,11 +28,13 @@ const (
 // A netdev is a Linux network device: a port, a bond or a VLAN.
 type netdev struct {
 	model.Interface
-	wasShut bool // `ip` has shown it so
-	cabled  bool
-	virtual bool // a VRF, or the like of docker0: no part of the data plane
-	speed   model.Setting[unit.Rate]
-	egress  map[int]model.Setting[uint8] // a VLAN's PCP for each socket priority
+	wasShut         bool // `ip` has shown it so
+	cabled          bool
+	listed          *model.Origin // where `ip` has listed it
+	addressesListed bool          // with all its addresses
+	virtual         bool          // a VRF, or the like of docker0: no part of the data plane
+	speed           model.Setting[unit.Rate]
+	egress          map[int]model.Setting[uint8] // a VLAN's PCP for each socket priority
 
 	master    model.Setting[string] // a VRF, a bridge, or what has yet to show itself as one
 	vrfTable  string                // of a VRF

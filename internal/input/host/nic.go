@@ -73,6 +73,7 @@ func (h *host) finish(n *nic) {
 	n.schedule()
 	h.chooseAgent(n)
 	if n.NIC.RDMA.Value {
+		h.doubtListing(n)
 		h.chooseGIDs(n)
 		h.mark(n)
 		n.markAsSystemDoes()

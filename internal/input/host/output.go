@@ -142,6 +142,10 @@ func (t *transcript) linkHeading(m []string) {
 	name, parent, flags, mtu, rest := m[1], m[2], m[3], m[4], m[5]
 	t.endAddresses()
 	t.link = t.netdev(name, model.At(t.pos))
+	t.link.listed = model.At(t.pos)
+	if t.link.Kind == model.Loopback && listsAllLinks(t.last) {
+		t.linksListed = t.link.listed
+	}
 	if t.link.virtual || t.link.Kind == model.Loopback {
 		return
 	}

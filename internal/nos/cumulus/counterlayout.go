@@ -14,7 +14,7 @@ func (OS) Counters() *counters.Layout { return counterLayout }
 
 var counterLayout = &counters.Layout{
 	Command: regexp.MustCompile(`^(nv show interface .*\b(counters|stats|pfc-watchdog)\b|net show counters|cl-netstat$)`),
-	Signs:   []string{"-stats", "pause-frames", "buffer-discards", "HwIf", "RX_OK", "in-drops", "Transmit", "deadlock-count"},
+	Signs:   []string{"-stats", "pause-frames", "buffer-discards", "HwIf", "RX_OK", "in-drops", "Transmit", "deadlock-count", "show qos roce", "qos roce status"},
 	Advice:  observed.Commands{Errors: "ethtool -S PORT", Pauses: "nv show interface PORT counters qos pfc-stats", Queues: "nv show interface PORT qos roce counters"},
 	Lines:   slices.Concat(roceCounterLines, portCounterLines, ethtoolLines()),
 	Columns: counters.NetstatColumns(map[string]string{
@@ -27,6 +27,9 @@ var counterLayout = &counters.Layout{
 
 var roceCounterLines = []counters.Line{
 	{Pattern: "^ nv show interface <port>"},
+	{Pattern: "^ nv show interface <_> qos roce status", Opens: "status"},
+	{Pattern: "^ nv show qos roce $", EveryPort: true, Opens: "status"},
+	{Pattern: "^ mode <pfc-on>", In: "status"},
 	{Pattern: "^ rx-non-roce-stats", Opens: "rx", Lane: observed.NonRoCELane},
 	{Pattern: "^ rx-roce-stats", Opens: "rx", Lane: observed.RoCELane},
 	{Pattern: "^ no-buffer-discard <rx-drops>", In: "rx", InLane: true},

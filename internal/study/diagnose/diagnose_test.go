@@ -41,6 +41,31 @@ func TestCiscosDiscardsAreNamedWithWhatTheyCannotTell(t *testing.T) {
 	}
 }
 
+func TestPFCThatIsShownOffKeepsAFabricFromPassing(t *testing.T) {
+	const (
+		roce     = "cumulus@leaf01:mgmt:~$ nv show %s\n        operational  applied\n------  -----------  -------\nenable  on           on\nmode    %s     lossless\n"
+		priority = "leaf01# show interface priority-flow-control\nPort  Mode Oper(VL bmap)  RxPPP  TxPPP\nEthernet1/1  On  %s  0  0\n"
+	)
+	for _, c := range []struct {
+		os, log string
+		status  int
+	}{
+		{"cumulus", fmt.Sprintf(roce, "qos roce", "lossless"), 0},
+		{"cumulus", fmt.Sprintf(roce, "qos roce", "lossy"), 3},
+		{"cumulus", fmt.Sprintf(roce, "interface swp1 qos roce status", "lossy"), 3},
+		{"nxos", fmt.Sprintf(priority, "On (8)"), 0},
+		{"nxos", fmt.Sprintf(priority, "Off"), 3},
+	} {
+		dir := initFabric(t, "leaf-spine", "--os", c.os)
+		if err := os.WriteFile(filepath.Join(dir, "leaf01-state.log"), []byte(c.log), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if checked, diagnosed := statusOf("check", dir), statusOf("diagnose", dir); checked != c.status || diagnosed == 1 != (c.status != 0) {
+			t.Errorf("check gives %d, want %d, and diagnose %d, for\n%s", checked, c.status, diagnosed, c.log)
+		}
+	}
+}
+
 func perftest(gbps float64) string {
 	return fmt.Sprintf(`root@gpu01:~# ib_write_bw -d mlx5_0 --report_gbits gpu03
                     RDMA_Write BW Test

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"github.com/sluice-fabric/sluice/internal/check/losses"
-	"github.com/sluice-fabric/sluice/internal/model"
 	"github.com/sluice-fabric/sluice/internal/telemetry/observed"
 )
 
@@ -21,19 +20,8 @@ func (d *diagnosis) findDrift() {
 	}
 }
 
-// pfcOff gives the line that shows PFC not to be in force.
-func pfcOff(p *observed.Port) (observed.Count, bool) {
-	if state := p.Total(observed.PFCOn); state.Known() {
-		return state, state.Value == 0
-	}
-	// The whole output of mlx5 has pause counters for each priority that has PFC, and for no other.
-	link := p.Total(observed.LinkPauseRx)
-	isWhole := p.OnHost && link.Known() && len(p.Counts(observed.RxPackets)) > model.NumPriorities
-	return link, isWhole && !p.Total(observed.PauseRx).Known()
-}
-
 func (d *diagnosis) findPFCOff(p *observed.Port) bool {
-	state, off := pfcOff(p)
+	state, off := losses.PFCOff(p)
 	traffic := p.Received()
 	isMeant := p.Config.PFC.On() != 0 || p.Config.DCBX.PFCAuto.Value || p.Lossless() != 0
 	if !off || !isMeant || d.isLossy() || !d.isUp(p) || traffic.Known() && traffic.Total == 0 {

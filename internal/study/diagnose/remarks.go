@@ -73,7 +73,7 @@ var oddities = []oddity{
 	},
 	{
 		func(_ *diagnosis, p *observed.Port) bool {
-			_, off := pfcOff(p)
+			_, off := losses.PFCOff(p)
 			return off && p.Config == nil
 		},
 		"PFC is not in force, whether it is turned off or was not negotiated: %s", "",

@@ -27,6 +27,9 @@ type Address struct {
 	Number uint8
 }
 
+// EveryPort is the Port of a state that a switch shows once for all.
+const EveryPort = "*"
+
 // A Reading is one number.
 type Reading struct {
 	// Name tells apart the readings of one Counter and Lane. Those of one name are a series in time.

@@ -49,6 +49,8 @@ type Line struct {
 	InLane bool
 	// Ends says that what follows is of no port, or of no lane that sluice knows.
 	EndsPort, EndsLane bool
+	// EveryPort says that what follows is of all the switch's ports.
+	EveryPort bool
 }
 
 // A Table has its Rows tried in order, from its Heading to the next line of words alone.

@@ -115,9 +115,9 @@ func (e *element) value(w word) (int64, bool) {
 		return w.number()
 	}
 	switch strings.ToLower(w.text) {
-	case "on", "yes", "true", "enabled":
+	case "on", "yes", "true", "enabled", "lossless":
 		return 1, true
-	case "off", "no", "false", "disabled":
+	case "off", "no", "false", "disabled", "lossy":
 		return 0, true
 	}
 	return 0, false

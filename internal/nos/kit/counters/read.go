@@ -126,6 +126,9 @@ func (r *reader) applyRules(rules []*rule, words []word, at int) {
 		if !rule.InLane {
 			r.lane, r.noLane = rule.Lane, false
 		}
+		if rule.EveryPort {
+			r.enterPort(observed.EveryPort)
+		}
 		r.take(&rule.pattern, words[start:])
 		r.startTable(rule.table)
 		r.noPort, r.noLane = r.noPort || rule.EndsPort, r.noLane || rule.EndsLane
