@@ -79,6 +79,10 @@ func assumedSettings(d *model.Device, port *model.Port) string {
 		add(data.PCP.Origin, "mark RDMA with PCP %d", data.PCP.Value)
 	} else {
 		add(data.DSCP.Origin, "mark RDMA with DSCP %d (ToS %d)", data.DSCP.Value, data.DSCP.Value<<2|ecnCapable)
+		mapped := port.Classifier.FromDSCP.Lookup(data.DSCP.Value)
+		if stock := (*model.DSCPMap)(nil).Lookup(data.DSCP.Value); mapped.Value != stock.Value {
+			add(mapped.Origin, "map that DSCP to priority %d", mapped.Value)
+		}
 	}
 	if i := d.Interface(port.NIC.Interface.Value); i != nil && i.Kind == model.SubInterface {
 		add(i.VLAN.Origin, "tag VLAN %d", i.VLAN.Value)

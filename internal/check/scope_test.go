@@ -21,6 +21,28 @@ func twoLeaves(second string, cables ...string) files {
 	}
 }
 
+// nexus puts DSCP 24 in a QoS group, and pauses one CoS for group 3.
+func nexus(group, cos int) string {
+	return fmt.Sprintf(`class-map type qos match-all RDMA
+  match dscp 24
+policy-map type qos IN
+  class RDMA
+    set qos-group %d
+  class class-default
+    set qos-group 0
+policy-map type network-qos NET
+  class type network-qos c-8q-nq3
+    pause pfc-cos %d
+system qos
+  service-policy type network-qos NET
+interface Ethernet1/1-2
+  switchport
+  no shutdown
+  service-policy type qos input IN
+  priority-flow-control mode on
+`, group, cos)
+}
+
 func TestScopeAndDoubt(t *testing.T) {
 	const (
 		hash   = "nv set system forwarding ecmp-hash ingress-interface on"
@@ -37,6 +59,8 @@ func TestScopeAndDoubt(t *testing.T) {
 	}{
 		"a lossy leaf stays in":   {twoLeaves(leaf("leaf2", "lossy", "")), check.NotLossless, "6 pairs of 4 RDMA NICs"},
 		"hosts are told":          {twoLeaves(second("")), check.Lossless, "gpu[1-4] must run PFC on priority 3, trust dscp, mark RDMA with DSCP 26 (ToS 106)"},
+		"hosts are told of a map": {files{"n9k.cfg": nexus(3, 4)}, check.Lossless, "mark RDMA with DSCP 24 (ToS 98), map that DSCP to priority 4"},
+		"a class that misses PFC": {files{"n9k.cfg": nexus(2, 3)}, check.NotLossless, "DSCP 24 is priority 2"},
 		"a slow NIC is named":     {twoLeaves(second("nv set interface swp3 link speed 1G"), "cam:eth0 -- leaf2:swp3"), check.Lossless, "(cam:eth0): on a link below 10G"},
 		"one config":              {files{"leaf1.sh": leaf("leaf1", "lossless", "")}, check.Lossless, "3 pairs of 3 RDMA NICs"},
 		"one lossy config":        {files{"leaf1.sh": leaf("leaf1", "lossy", "")}, check.NotLossless, "priority-lost"},

@@ -32,13 +32,26 @@ func SuitMarking(p, peer *model.Port) {
 	if data.DSCP.IsSet() {
 		return
 	}
-	const dscpsInPriority, dscps = 8, 64
-	dscp := keyFor(priority, priority*dscpsInPriority+roceDSCP%dscpsInPriority, dscps, peer.Classifier.FromDSCP.Lookup)
+	const dscps = 64
+	dscp := keyFor(priority, customaryDSCP(priority, peer.Classifier.FromDSCP), dscps, peer.Classifier.FromDSCP.Lookup)
 	data.DSCP = model.Set(dscp, suitedMarking)
 	if own := p.Classifier.FromDSCP; own == nil && own.Lookup(dscp).Value != priority {
 		p.Classifier.FromDSCP = &model.DSCPMap{}
 		p.Classifier.FromDSCP[dscp] = model.Set(priority, suitedMarking)
 	}
+}
+
+// customaryDSCP prefers one that the switch singles out to one that it leaves in priority 0, so that the blame for a
+// wrong map falls on the line that was meant for RDMA.
+func customaryDSCP(priority uint8, m *model.DSCPMap) uint8 {
+	const dscpsInPriority = 8
+	usual := priority*dscpsInPriority + roceDSCP%dscpsInPriority
+	for dscp := priority * dscpsInPriority; dscp/dscpsInPriority == priority && m.Lookup(usual).Value == 0; dscp++ {
+		if m.Lookup(dscp).Value != 0 {
+			return dscp
+		}
+	}
+	return usual
 }
 
 func suitedTrust(data *model.Marking, peer *model.Port) model.Trust {

@@ -38,4 +38,5 @@ var (
 	_ = table.Ignore(trackView, "{ timeout | downstream | threshold | description } ...")
 )
 
-var _ = table.Unmodelled(ioslike.RoutedViews, "service-policy ...", "a flow-based policy is not modelled")
+var _ = table.Unmodelled(ioslike.RoutedViews, "service-policy ...", "a flow-based policy is not modelled").
+	Unmodelled(cli.SystemView, "vlan ...", "this is another system's command, and a VLAN is made here with `interface Vlan NUMBER`")

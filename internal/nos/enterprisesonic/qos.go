@@ -113,7 +113,7 @@ func convertBalance(v *ioslike.Converter, bound *cli.Statement) {
 }
 
 func convertQoS(v *ioslike.Converter) {
-	t := translation{v, sonic.NewQoS(v.Log)}
+	t := translation{v, sonic.NewQoS(v.Log, "add `roce enable`, or give the port a `qos-map tc-pg`")}
 	preset := t.addPreset()
 	t.addMaps()
 	t.addWRED()

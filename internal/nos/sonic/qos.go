@@ -1,6 +1,7 @@
 package sonic
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -141,7 +142,7 @@ func (c *converter) flowControl(p *model.Port) {
 	}
 	if enabled.Value != 0 {
 		if p.Classifier.GroupOf == nil && enabled.Origin.InFile() { // a Trident 3 then puts every class in group 7
-			c.unreadOn(enabled.Origin, p.Name, "without a tc_to_pg_map, the chip decides whether this priority reaches a lossless group; bind one in PORT_QOS_MAP")
+			c.unreadOn(enabled.Origin, p.Name, "without a tc_to_pg_map, the chip decides whether this priority reaches a lossless group; "+cmp.Or(c.bindGroups, "bind one in PORT_QOS_MAP"))
 		}
 		p.Classifier.GroupOf = orIdentity(p.Classifier.GroupOf)
 		p.Classifier.QueueOf = orIdentity(p.Classifier.QueueOf)

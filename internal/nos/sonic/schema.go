@@ -92,7 +92,7 @@ var schemas = map[string]schema{
 
 	"BUFFER_POOL": with(plainKey, "type mode:dynamic/static size xoff percentage"),
 	"BUFFER_PROFILE": with(plainKey, "pool size dynamic_th static_th xon xon_offset xoff headroom_type:dynamic/static",
-		"packet_discard_action=drop"),
+		"packet_discard_action=drop", "mode"), // orchagent ignores a mode here, and takes the pool's
 	"BUFFER_PG":                         with(indexedKey, "profile"),
 	"BUFFER_QUEUE":                      with(indexedKey, "profile"),
 	"BUFFER_PORT_INGRESS_PROFILE_LIST":  with(portsKey, "profile_list"),

@@ -122,10 +122,12 @@ func definesPorts(m *member) bool {
 
 // A config is one switch.
 type config struct {
-	log    *nos.Log
-	db     database
-	lookup table // pg_profile_lookup.ini, as the profiles that SONiC makes of it
-	ports  table // port_config.ini
+	log *nos.Log
+	db  database
+	// bindGroups says how to give a port a map of priority groups, where that is not by editing CONFIG_DB.
+	bindGroups string
+	lookup     table // pg_profile_lookup.ini, as the profiles that SONiC makes of it
+	ports      table // port_config.ini
 	// FRR's lines are kept and replayed, because Device adds to them what SONiC renders from the database.
 	frrFiles     [][]diag.Pos
 	vtysh        []vtyshCall

@@ -8,7 +8,10 @@ import (
 // A QoS is the QoS tables of CONFIG_DB, for a reader whose commands stand for their rows.
 type QoS struct{ config }
 
-func NewQoS(log *nos.Log) *QoS { return &QoS{config{log: log, db: database{}}} }
+// NewQoS takes the advice for a port with PFC and no map of priority groups.
+func NewQoS(log *nos.Log, bindGroups string) *QoS {
+	return &QoS{config{log: log, db: database{}, bindGroups: bindGroups}}
+}
 
 // Add makes a row, if it is new.
 func (q *QoS) Add(table, key string, origin *model.Origin) { q.db.at(table, key, origin) }
