@@ -175,10 +175,8 @@ func (a portCounts) plus(share float64, b portCounts) portCounts {
 
 // credit adds a share of what happened in the steady windows.
 func (p *watchedPort) credit(share float64) {
-	pauses := rounded(share * float64(p.steady.pauses))
 	p.stats.marksIn[p.queue] += rounded(share * float64(p.steady.marks))
-	p.pauses.framesIn, p.peer.pauses.framesOut = p.pauses.framesIn+pauses, p.peer.pauses.framesOut+pauses
-	p.pauses.heldFor += unit.Time(share * float64(p.steady.stopped))
+	p.creditPauses(rounded(share*float64(p.steady.pauses)), unit.Time(share*float64(p.steady.stopped)))
 	p.stats.starvedFor += unit.Time(share * float64(p.steady.starved))
 }
 

@@ -20,7 +20,10 @@ type contention struct {
 	// Marks and CNPs in each picosecond, and the queue pair that the CNPs are counted for.
 	marks, cnps float64
 	flow        int32
-	since       unit.Time
+	// Likewise pause frames and the time that they hold a port, and the port that they are counted for.
+	pauses, held float64
+	feeder       *port
+	since        unit.Time
 	// began is counted from the very start of the run.
 	began, rehearsedFor unit.Time
 }
@@ -79,7 +82,7 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 	for _, kind := range slices.Compact(kinds) {
 		mix = mix.with(uint64(kind))
 	}
-	o := r.remembered(mix, func() *footprint { return r.j.footprints.of(r.contenders(p, steps)) })
+	o := r.rehearsal(mix, func() *footprint { return r.j.footprints.of(r.contenders(p, steps)) })
 	o.offered = cmp.Or(o.offered, peak)
 	if o.troubled {
 		return false
@@ -96,6 +99,10 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 	}
 	for _, cnps := range o.cnps {
 		c.cnps += duty * cnps * float64(steps) / took
+	}
+	if o.pauses > 0 {
+		c.pauses, c.held = duty*float64(o.pauses)/float64(o.measured), duty*float64(o.held)/float64(o.measured)
+		c.feeder = first.transfer.paths[first.use.stream].feederOf(p)
 	}
 	if o.marks > 0 {
 		c.efficiency = 1 - duty*max(0, 1-o.offered*float64(steps)*float64(contentionStep)/took)
@@ -196,6 +203,7 @@ type switchLoad struct {
 	// These are since it was last empty: its deepest queue, whether it has held those of several rehearsals, and whether one needed whole pools.
 	deepest           int64
 	mixed, wholePools bool
+	full              *fullSwitch // nil unless it would be pausing
 }
 
 // chargeQueues adds a transfer's own queues to their switches.
@@ -225,12 +233,13 @@ func (r *rateMode) chargeQueue(hop *pathHop, from *outcome, cells, depth int32) 
 		return free >= l.queued && !l.wholePools || free >= l.deepest && int64(a.alpha)*free>>16 >= l.deepest
 	}
 	q := &p.queues[hop.queue&7]
-	return holds(&p.groups[hop.group&7].account) && (!q.limited || holds(&q.account))
+	return (!q.limited || holds(&q.account)) && (holds(&p.groups[hop.group&7].account) || r.mayStayFull(p.node))
 }
 
 func (r *rateMode) discharge(p *port, cells int32) {
 	l := &r.switches[p.node.device.ID]
 	l.queued -= int64(cells)
+	r.noteDrained(l)
 	if l.queued == 0 {
 		*l = switchLoad{}
 	}

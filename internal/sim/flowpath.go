@@ -30,6 +30,11 @@ func (path *flowPath) wireBytes(hop *pathHop) float64 {
 	return float64(path.payload + int64(hop.overhead) + int64(hop.port.gap))
 }
 
+// feederOf gives a port by which the path's data reaches the switch of another.
+func (path *flowPath) feederOf(p *port) *port {
+	return path.data[slices.IndexFunc(path.data, func(hop pathHop) bool { return hop.port.peer.node == p.node })].port
+}
+
 // connectBriefly resolves a queue pair that will send nothing. Its labels last while look runs.
 func (s *simulation) connectBriefly(flow int32, large bool, look func(*connection)) {
 	f := s.spec.Flows[flow]

@@ -16,7 +16,8 @@ type footprint struct {
 	busiest    *portUse
 	fastestNIC unit.Rate
 	// plain says that nothing on its way needs real packets.
-	plain bool
+	plain      bool
+	pauseProof *bool // nil until asked
 
 	rehearsed *outcome // nil until rate mode asks
 	// Skipped steps: those that are not yet in the counters, and those that are.
@@ -44,6 +45,7 @@ type footprints struct {
 	known   map[*traffic.Transfer]*footprint
 	classes portClasses
 	places  []int32 // by port: where it stands in the list that is being made, counted from 1
+	tier    []int32 // by node; nil until asked
 }
 
 func newFootprints(s *simulation) footprints {

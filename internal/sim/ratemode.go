@@ -24,6 +24,7 @@ type rateMode struct {
 	packetHops int64
 	// lookedAt is when resumeCalm last did, counted from the very start of the run.
 	lookedAt unit.Time
+	pauses   settledPauses
 }
 
 // coasting is a transfer's state in rate mode.
@@ -50,6 +51,9 @@ type portLoad struct {
 	contention *contention
 	// stirs sums its marks and pauses at that time.
 	stirs int64
+	// Its counts as watchPauses last saw them.
+	pauseFrames, marks int64
+	pausedFor          unit.Time
 }
 
 type portUser struct {
@@ -87,6 +91,7 @@ func (j *jobs) forgetFabric() {
 	j.footprints = newFootprints(j.s)
 	if r := j.rates; r != nil {
 		r.stage.s = nil
+		r.forgetPauses()
 		for _, c := range j.s.open {
 			r.claim(c)
 		}
@@ -98,8 +103,12 @@ func (r *rateMode) admit(t *transfer) bool {
 	if r == nil || !t.plain || r.changeIsNear() || slices.ContainsFunc(t.uses, r.needsPackets) {
 		return false
 	}
-	if t.rehearsed == nil {
-		t.rehearsed = r.remembered(t.signature(), func() *footprint { return t.footprint })
+	if r.pauses.settled && !r.bears(t.footprint) {
+		r.unsettlePauses()
+		return r.admit(t)
+	}
+	if t.rehearsed == nil || t.rehearsed.pauses > 0 && t.rehearsed.troubled == r.pauses.settled {
+		t.rehearsed = r.rehearsal(t.signature(), func() *footprint { return t.footprint })
 	}
 	if t.rehearsed.troubled {
 		return false
@@ -146,6 +155,17 @@ func (r *rateMode) changeIsNear() bool {
 	return len(changes) > 0 && changes[0].At-leadInTime <= r.j.now
 }
 
+// rehearsal goes through one that paused once more, and to its end, if pauses have settled.
+func (r *rateMode) rehearsal(signature digest, what func() *footprint) *outcome {
+	r.stage.bearsPauses = false
+	o := r.remembered(signature, what)
+	if o.pauses > 0 && r.pauses.settled {
+		r.stage.bearsPauses = true
+		return r.remembered(signature.with(1), what)
+	}
+	return o
+}
+
 func (r *rateMode) remembered(signature digest, what func() *footprint) *outcome {
 	o := r.outcomes[signature]
 	if o == nil {
@@ -178,9 +198,15 @@ func (r *rateMode) share(t *transfer) {
 	for i := range t.uses {
 		p := t.uses[i].port
 		l := &r.loads[p.id]
+		room := l.room()
 		if t.uses[i].streams > 0 && l.isContended(p) && !r.contend(p, t) {
 			r.toPackets(t)
 			return
+		}
+		for k := 0; l.room() > room && k < len(l.users); k++ {
+			if user := l.users[k].transfer; user.slowest == p {
+				r.speedUp(user)
+			}
 		}
 		if level := l.fairLevel(); level < unbounded {
 			for _, user := range l.users {
@@ -199,12 +225,17 @@ func (l *portLoad) isContended(p *port) bool {
 
 const unbounded = math.MaxFloat64
 
+// room is the share of the port that its users can have together.
+func (l *portLoad) room() float64 {
+	if l.contention == nil {
+		return 1
+	}
+	return l.contention.efficiency
+}
+
 // fairLevel is the share of the port that each stream can have. Queue pairs take turns, and what one leaves goes to the others.
 func (l *portLoad) fairLevel() float64 {
-	room := 1.0
-	if l.contention != nil {
-		room = l.contention.efficiency
-	}
+	room := l.room()
 	if len(l.users) < 2 || l.mean <= room {
 		return unbounded
 	}

@@ -11,13 +11,16 @@ import (
 type stage struct {
 	s          *simulation
 	wholePools bool
+	// bearsPauses lets a rehearsal go on through pauses.
+	bearsPauses bool
 	// packetHops counts those of all rehearsals.
 	packetHops int64
 }
 
 // An outcome is how a transfer fared alone.
 type outcome struct {
-	// troubled says that it lost a packet, sent one again, paused a port or raised an alarm. It must then run as packets.
+	// troubled says that it lost a packet, sent one again, raised an alarm, or paused a port on a stage that bears no pauses.
+	// It must then run as packets.
 	troubled   bool
 	wholePools bool
 	// took is the time of all its steps, and measured that of those that were run.
@@ -28,8 +31,9 @@ type outcome struct {
 	cnps   []float64 // for each step, by stream
 
 	// Over all its ports.
-	marks   int64
-	deepest unit.Bytes
+	marks, pauses int64
+	held          unit.Time // by the pauses
+	deepest       unit.Bytes
 	// offered is the share of a contended port that its streams asked for.
 	offered float64
 }
@@ -39,7 +43,8 @@ type rehearsedQueue struct {
 	stream, hop int32
 	// Its deepest, and its part of the most that its switch held at one time.
 	cells, charge int32
-	marks         float64 // for each step
+	// These are for each step. The pauses are those that the port obeyed, and held is in picoseconds.
+	marks, pauses, held float64
 }
 
 const (
@@ -55,8 +60,8 @@ const (
 
 // rehearse runs ever more of a transfer's steps until its pace and its queues have settled, and works out the rest.
 func (st *stage) rehearse(j *jobs, f *footprint) *outcome {
-	if st.wholePools {
-		st.s, st.wholePools = nil, false
+	if st.wholePools != st.bearsPauses {
+		st.s, st.wholePools = nil, st.bearsPauses
 	}
 	var last *outcome
 	var lastPace float64
@@ -89,7 +94,7 @@ func (st *stage) try(j *jobs, f *footprint, steps int) *outcome {
 }
 
 func (o *outcome) settledSince(half *outcome, samePace bool) bool {
-	if o.marks == 0 {
+	if o.marks+o.pauses == 0 {
 		return o.deepest <= half.deepest
 	}
 	return samePace && o.took >= congestedRehearsal && o.deepest <= half.deepest+half.deepest/10
@@ -139,7 +144,8 @@ func (st *stage) run(j *jobs, f *footprint, steps int) *outcome {
 	s := st.set(j.s)
 	for i := range f.uses {
 		p := s.ports[f.uses[i].port.id]
-		p.stats, p.sent, p.pauses.heldFor = portStats{}, txCounters{}, 0
+		p.stats, p.sent = portStats{}, txCounters{}
+		p.pauses.heldFor, p.pauses.framesIn, p.pauses.framesOut = 0, 0, 0
 		p.setDeepest(0)
 	}
 	start, connections := s.now, s.openStreams(f.Transfer, steps)
@@ -160,7 +166,7 @@ func (st *stage) run(j *jobs, f *footprint, steps int) *outcome {
 		}
 		var ended unit.Time
 		ended, over = allAcked(connections, &cursor)
-		o.took, o.troubled = ended-start, s.now > renewalFrom || j.interrupted() || s.showsTrouble(f, connections)
+		o.took, o.troubled = ended-start, s.now > renewalFrom || j.interrupted() || st.showsTrouble(f, connections)
 		for i := 0; over && i < len(connections); i++ {
 			over = connections[i].inFlight() == 0
 		}
@@ -170,13 +176,14 @@ func (st *stage) run(j *jobs, f *footprint, steps int) *outcome {
 	}
 	st.measure(o, f, connections, float64(steps))
 	o.apportion(s, f, mostHeld)
-	if o.troubled {
+	if o.troubled || o.pauses > 0 { // their timers are still set
 		st.s = nil
 	}
 	return o
 }
 
-func (s *simulation) showsTrouble(f *footprint, connections []*connection) bool {
+func (st *stage) showsTrouble(f *footprint, connections []*connection) bool {
+	s := st.s
 	for _, c := range connections {
 		if c.lost.Load() > 0 || c.sender.retransmits > 0 {
 			return true
@@ -184,7 +191,7 @@ func (s *simulation) showsTrouble(f *footprint, connections []*connection) bool 
 	}
 	for i := range f.uses {
 		p := s.ports[f.uses[i].port.id]
-		if p.pauses.framesIn+p.pauses.framesOut > 0 || len(p.node.events) > 0 || p.lanes != nil && p.lanes.waitedOver(stuckAfter, s.now) {
+		if p.pauses.framesIn+p.pauses.framesOut > 0 && !st.bearsPauses || len(p.node.events) > 0 || p.node.nearDrops > 0 || p.lanes != nil && p.lanes.waitedOver(stuckAfter, s.now) {
 			return true
 		}
 	}
@@ -203,9 +210,17 @@ func (st *stage) measure(o *outcome, f *footprint, connections []*connection, st
 		use := &f.uses[i]
 		p := s.ports[use.port.id]
 		st.packetHops += p.sent.dataPackets
-		o.troubled = o.troubled || float64(p.pauses.heldFor) > idleCreditWait*float64(o.took)
-		if use.streams > 0 && p.stats.deepestEver > 0 {
-			o.queues = append(o.queues, rehearsedQueue{use.stream, use.hop, p.stats.deepestEver, 0, float64(p.marks()) / steps})
+		o.troubled = o.troubled || !st.bearsPauses && float64(p.pauses.heldFor) > idleCreditWait*float64(o.took)
+		var held unit.Time
+		if p.lanes == nil {
+			held = p.pauses.heldFor
+		}
+		o.pauses, o.held = o.pauses+p.pauses.framesOut, o.held+held
+		if use.streams > 0 && (p.stats.deepestEver > 0 || p.pauses.framesIn > 0) {
+			o.queues = append(o.queues, rehearsedQueue{
+				stream: use.stream, hop: use.hop, cells: p.stats.deepestEver,
+				marks: float64(p.marks()) / steps, pauses: float64(p.pauses.framesIn) / steps, held: float64(held) / steps,
+			})
 			o.marks, o.deepest = o.marks+p.marks(), max(o.deepest, p.deepestBytes())
 		}
 	}
@@ -228,6 +243,6 @@ func (o *outcome) apportion(s *simulation, f *footprint, mostHeld map[*node]int6
 	for i := range o.queues {
 		q := &o.queues[i]
 		n := nodeOf(q)
-		q.charge = int32(int64(q.cells) * min(peaks[n], max(deepest[n], mostHeld[n]*5/4)) / peaks[n])
+		q.charge = int32(int64(q.cells) * min(peaks[n], max(deepest[n], mostHeld[n]*5/4)) / max(1, peaks[n]))
 	}
 }

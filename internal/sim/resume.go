@@ -28,6 +28,7 @@ func (r *rateMode) resumeCalm() {
 		return
 	}
 	r.lookedAt = r.j.Now()
+	r.watchPauses()
 	stirred := r.stirredPorts()
 	if r.changeIsNear() {
 		return
@@ -42,7 +43,7 @@ func (r *rateMode) resumeCalm() {
 	}
 }
 
-// stirredPorts have marked, paused or dropped since the last look, or carry a flow that is no transfer's.
+// stirredPorts carry a flow that is no transfer's, or have marked or paused since the last look before pauses have settled.
 func (r *rateMode) stirredPorts() map[*port]bool {
 	stirred := map[*port]bool{}
 	for _, c := range r.j.s.open {
@@ -51,7 +52,11 @@ func (r *rateMode) stirredPorts() map[*port]bool {
 		}
 	}
 	for _, t := range r.j.inPackets {
-		for _, use := range r.j.footprints.current(t).uses {
+		f := r.j.footprints.current(t)
+		if r.bears(f) {
+			continue
+		}
+		for _, use := range f.uses {
 			p := use.port
 			l := &r.loads[p.id]
 			stirs := p.marks() + p.pauses.framesIn + p.pauses.framesOut + int64(p.stoppedFor(r.j.s.now)/stuckAfter)
@@ -78,7 +83,7 @@ func (r *rateMode) sharingPorts() [][]*transfer {
 func (r *rateMode) mayResume(t *transfer, stirred map[*port]bool) bool {
 	hasSuffered := func(c *connection) bool { return c.lost.Load() > 0 || c.sender.retransmits > 0 || c.sender.failed }
 	f := r.j.footprints.current(t)
-	if !f.plain || f.rehearsed != nil && f.rehearsed.troubled || slices.ContainsFunc(t.connections, hasSuffered) {
+	if !f.plain || f.rehearsed != nil && f.rehearsed.troubled && (f.rehearsed.pauses == 0 || !r.bears(f)) || slices.ContainsFunc(t.connections, hasSuffered) {
 		return false
 	}
 	return !slices.ContainsFunc(f.uses, func(use portUse) bool { return stirred[use.port] })

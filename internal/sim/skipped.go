@@ -44,6 +44,9 @@ func (r *rateMode) creditUntil(now unit.Time) {
 			}
 		}
 	}
+	for _, full := range r.pauses.full {
+		r.creditPauses(full)
+	}
 	for _, f := range r.owing {
 		r.credit(f)
 	}
@@ -66,6 +69,7 @@ func (r *rateMode) credit(f *footprint) {
 	for _, q := range f.rehearsed.queues {
 		hop := f.hopOf(q.stream, q.hop)
 		hop.port.creditQueue(hop.queue, q.cells, due(q.marks))
+		hop.port.creditPauses(due(q.pauses), unit.Time(due(q.held)))
 	}
 	for i := range f.Streams {
 		stream := &f.Streams[i]
@@ -86,6 +90,9 @@ func (r *rateMode) creditContention(p *port) {
 	filled := min(1, float64(r.j.Now()-c.began)/float64(c.rehearsedFor))
 	p.creditQueue(c.queue, int32(filled*float64(c.cells)), int64(math.Ceil(c.marks*passed)))
 	r.j.s.creditCNPs(c.flow, rounded(c.cnps*passed))
+	if c.feeder != nil {
+		c.feeder.creditPauses(rounded(c.pauses*passed), unit.Time(c.held*passed))
+	}
 }
 
 func (s *simulation) creditCNPs(flow int32, cnps int64) {
@@ -104,6 +111,12 @@ func (p *port) creditSent(sent txCounters, bytes int64) {
 		received.receivedWords += bytes / wordBytes
 		received.receivedPackets += sent.packets
 	}
+}
+
+// creditPauses counts frames that a port's peer would have sent it.
+func (p *port) creditPauses(frames int64, held unit.Time) {
+	p.pauses.framesIn, p.peer.pauses.framesOut = p.pauses.framesIn+frames, p.peer.pauses.framesOut+frames
+	p.pauses.heldFor += held
 }
 
 func (p *port) creditQueue(queue uint8, cells int32, marks int64) {
