@@ -19,8 +19,8 @@ import (
 )
 
 type options struct {
-	sluice, htsim, ns3, workload, study string
-	runs                                int
+	sluice, htsim, ns3, workload, job, study string
+	runs                                     int
 }
 
 func main() {
@@ -29,11 +29,12 @@ func main() {
 	flag.StringVar(&o.htsim, "htsim", "", "the htsim_roce `binary`")
 	flag.StringVar(&o.ns3, "ns3", "", "the `binary` of HPCC's scratch/third")
 	flag.StringVar(&o.workload, "workload", "", "a `folder` with ns-3's config.txt and the files that it names, and for htsim flows.cm")
+	flag.StringVar(&o.job, "job", "", "with -ns3, a `scenario` whose jobs take the place of the workload's flows")
 	flag.StringVar(&o.study, "study", "", "run sluice alone, in the `study` of that name: "+strings.Join(slices.Sorted(maps.Keys(studies)), ", "))
 	flag.IntVar(&o.runs, "runs", 5, "how many times to run each simulator")
 	flag.Parse()
 	compares := o.workload != "" && (o.htsim == "") != (o.ns3 == "")
-	if compares == (studies[o.study] != nil) || o.runs < 1 || flag.NArg() > 0 {
+	if compares == (studies[o.study] != nil) || o.job != "" && o.ns3 == "" || o.runs < 1 || flag.NArg() > 0 {
 		fmt.Fprintln(os.Stderr, "bench: give -study, or -workload with one of -htsim and -ns3")
 		flag.Usage()
 		os.Exit(2)
@@ -70,11 +71,21 @@ func run(o options) (err error) {
 	if err != nil {
 		return err
 	}
-	peer := w.htsim(o.htsim)
+	ours, peer := w.sluice(o.sluice), w.htsim(o.htsim)
 	if o.ns3 != "" {
 		peer = w.ns3(o.ns3)
 	}
-	return compare(ctx, os.Stdout, w, w.sluice(o.sluice), peer, o.runs)
+	if o.job != "" {
+		job, err := filepath.Abs(o.job)
+		if err != nil {
+			return err
+		}
+		if err := w.takeJob(ctx, job); err != nil {
+			return err
+		}
+		ours = w.sluiceOnJob(o.sluice, job)
+	}
+	return compare(ctx, os.Stdout, w, ours, peer, o.runs)
 }
 
 // resolve gives a path that still works from another folder.

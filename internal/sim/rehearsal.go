@@ -54,6 +54,8 @@ const (
 	congestedRehearsal = 4 * unit.Millisecond
 	// agreement is how near two paces under congestion control must be to count as settled.
 	agreement = 0.02
+	// costlyRehearsal is so many packet-hops that a transfer has hundreds of queue pairs, whose swings even each other out.
+	costlyRehearsal = 16 << 20
 	// idleCreditWait is the share of the time that an InfiniBand port may wait for credits, which holds up no other.
 	idleCreditWait = 0.05
 )
@@ -65,7 +67,7 @@ func (st *stage) rehearse(j *jobs, f *footprint) *outcome {
 	}
 	var last *outcome
 	var lastPace float64
-	steps := fewestSteps(f)
+	steps, hopsBefore := fewestSteps(f), st.packetHops
 	for ; 3*steps < f.Steps || last != nil && 3*steps < 2*f.Steps; steps *= 2 {
 		o := st.try(j, f, steps)
 		if o.troubled {
@@ -73,7 +75,9 @@ func (st *stage) rehearse(j *jobs, f *footprint) *outcome {
 		}
 		if last != nil {
 			pace := float64(o.took-last.took) / float64(steps/2)
-			if o.settledSince(last, math.Abs(pace-lastPace) <= agreement*pace) {
+			// The windows of a pause-proof transfer bound its queues, and no growth below that bound can do harm.
+			isEnough := st.packetHops-hopsBefore >= costlyRehearsal && o.took >= congestedRehearsal && f.Window > 0 && j.footprints.isPauseProof(f)
+			if isEnough || o.settledSince(last, math.Abs(pace-lastPace) <= agreement*pace) {
 				o.took += unit.Time(pace * float64(f.Steps-steps))
 				return o
 			}
