@@ -72,10 +72,10 @@ func (w *walker) sendRack(r *rack, receiver *endpoint, looks int) {
 	details := w.detailsOf(r, receiver, looks)
 	senderGroups, known := w.senderGroups[view{r, string(details)}]
 	if !known {
-		w.senderGroups[view{r, string(details)}] = w.formCohorts(r, receiver)
+		w.senderGroups[view{r, string(details)}] = w.groupSenders(r, receiver)
 	}
 	for _, c := range senderGroups {
-		w.sendCohort(c, receiver)
+		w.sendGroup(c, receiver)
 	}
 }
 
@@ -108,7 +108,7 @@ func (w *walker) detailsOf(r *rack, receiver *endpoint, looks int) []byte {
 	return w.details
 }
 
-func (w *walker) formCohorts(r *rack, receiver *endpoint) (senderGroups []*senderGroup) {
+func (w *walker) groupSenders(r *rack, receiver *endpoint) (senderGroups []*senderGroup) {
 	var visits [][]*visit // of each senderGroup; nil if it can have no follower
 	for _, sender := range r.nics {
 		d := w.send(sender, receiver)
@@ -125,7 +125,7 @@ func (w *walker) formCohorts(r *rack, receiver *endpoint) (senderGroups []*sende
 			c.frames, c.visits, c.addressee = slices.Clone(d.frames), slices.Clone(d.visits), receiver
 		}
 	}
-	w.allCohorts = append(w.allCohorts, senderGroups...)
+	w.allGroups = append(w.allGroups, senderGroups...)
 	return senderGroups
 }
 
@@ -149,7 +149,7 @@ func (w *walker) resend(c *senderGroup, receiver *endpoint) departure {
 	return departure{hops: c.hops, visits: c.visits}
 }
 
-func (w *walker) sendCohort(c *senderGroup, receiver *endpoint) {
+func (w *walker) sendGroup(c *senderGroup, receiver *endpoint) {
 	var d departure
 	if c.addressee != nil {
 		d = w.resend(c, receiver)

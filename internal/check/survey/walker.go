@@ -31,7 +31,7 @@ type walker struct {
 
 	senderGroups map[view][]*senderGroup
 	looks        map[string]int
-	allCohorts   []*senderGroup
+	allGroups    []*senderGroup
 	// These are scratch space.
 	wayExits []bridge.Exit
 	wayPorts []model.PortID
@@ -76,7 +76,7 @@ func (w *walker) cover(classes []*class) *Map {
 		phase.Count(k, len(classes))
 		w.coverClass(c)
 	}
-	for _, c := range w.allCohorts {
+	for _, c := range w.allGroups {
 		c.settle()
 	}
 	return w.finish()

@@ -8,12 +8,14 @@ import (
 	"github.com/sluice-fabric/sluice/internal/base/diag"
 )
 
+func (in *input) configuresDevice() bool {
+	return in.Matters && in.Device != "" && in.hasSettings() && in.ReadAs != asUnread
+}
+
 // doubtLoneCopies questions a dated file that has no original, where other such devices have undated ones.
 // A folder of backups alone is the best that there is.
 func (s *sorter) doubtLoneCopies(inputs []*input) {
-	read := those(inputs, func(in *input) bool {
-		return in.Matters && in.Device != "" && in.hasSettings() && in.ReadAs != asUnread && in.bundle == nil
-	})
+	read := those(inputs, func(in *input) bool { return in.configuresDevice() && in.bundle == nil })
 	for _, group := range groupBy(read, func(in *input) [2]bool { return [2]bool{in.ReadAs == asHost, in.Device == "*"} }) {
 		copies := those(group, func(in *input) bool { return isCopyName(s.names.without(in.path)) })
 		if len(copies) == len(group) {
@@ -31,10 +33,7 @@ var planName = regexp.MustCompile(`(?i)(^|[-_./ ])(propos(ed|als?)|to-?do|planne
 // doubtPlans questions commands that are named as yet to be run, where they lie beside a config that is not.
 func (s *sorter) doubtPlans(inputs []*input) {
 	isPlan := func(in *input) bool { return planName.MatchString(s.names.without(in.path)) }
-	read := those(inputs, func(in *input) bool {
-		return in.Matters && in.Device != "" && in.hasSettings() && in.ReadAs != asUnread
-	})
-	for _, group := range groupBy(read, func(in *input) string { return in.Device }) {
+	for _, group := range groupBy(those(inputs, (*input).configuresDevice), func(in *input) string { return in.Device }) {
 		plans := those(group, isPlan)
 		if len(plans) == len(group) || s.isAssigned(group[0].Device) {
 			continue

@@ -26,7 +26,7 @@ var (
 	unescape = strings.NewReplacer("~1", "/", "~0", "~")
 )
 
-type speller struct {
+type fixRenderer struct {
 	*reader
 	fabric  *model.Fabric
 	patched []*object
@@ -35,7 +35,7 @@ type speller struct {
 
 // RenderFixes leaves to Linux what no resource here decides.
 func (r *reader) RenderFixes(f *model.Fabric, fixes []model.Fix, patch *nos.Patch) (others []model.Fix) {
-	s := &speller{reader: r, fabric: f, changes: map[*object][]operation{}}
+	s := &fixRenderer{reader: r, fabric: f, changes: map[*object][]operation{}}
 	for _, fix := range fixes {
 		if p := system.PortOf(f, fix); p == nil || !s.spell(p, fix.Edit) {
 			others = append(others, fix)
@@ -55,7 +55,7 @@ func (r *reader) RenderFixes(f *model.Fabric, fixes []model.Fix, patch *nos.Patc
 	return others
 }
 
-func (s *speller) change(o *object, op, pointer string, value any) {
+func (s *fixRenderer) change(o *object, op, pointer string, value any) {
 	if s.changes[o] == nil {
 		s.patched = append(s.patched, o)
 	}
@@ -66,11 +66,11 @@ func (s *speller) change(o *object, op, pointer string, value any) {
 }
 
 // isOurs says that a setting comes from a resource, or from nowhere.
-func (s *speller) isOurs(origin *model.Origin) bool {
+func (s *fixRenderer) isOurs(origin *model.Origin) bool {
 	return !origin.InFile() || slices.ContainsFunc(s.objects, func(o *object) bool { return o.Pos.File == origin.Pos.File })
 }
 
-func (s *speller) spell(p *model.Port, edit model.Edit) bool {
+func (s *fixRenderer) spell(p *model.Port, edit model.Edit) bool {
 	const roomForHeaders = 104
 	switch e := edit.(type) {
 	case model.SetLossless:
@@ -110,7 +110,7 @@ func (s *speller) spell(p *model.Port, edit model.Edit) bool {
 const rocePointer = "/spec/template/" + roceKey
 
 // setQoS first writes out the operator's defaults, which go as soon as there is a qos.
-func (s *speller) setQoS(key string, value any) bool {
+func (s *fixRenderer) setQoS(key string, value any) bool {
 	if s.template == nil || isTrue(s.template.node, "spec", "resetToDefault") {
 		return false
 	}
@@ -125,7 +125,7 @@ func (s *speller) setQoS(key string, value any) bool {
 	return true
 }
 
-func (s *speller) setFirmware(name string, value uint8) {
+func (s *fixRenderer) setFirmware(name string, value uint8) {
 	list := items(s.template.node, "spec", "template", "rawNvConfig")
 	if len(list) == 0 {
 		s.change(s.template, "add", "/spec/template/rawNvConfig", []any{})
@@ -139,7 +139,7 @@ func (s *speller) setFirmware(name string, value uint8) {
 	}
 }
 
-func (s *speller) spellMarking(p *model.Port, e model.SetMarking) (spelled bool) {
+func (s *fixRenderer) spellMarking(p *model.Port, e model.SetMarking) (spelled bool) {
 	const ecnCapable = 2
 	if e.CNP {
 		if s.template == nil || !s.isOurs(p.NIC.CNP.DSCP.Origin) {
@@ -171,7 +171,7 @@ func (s *speller) spellMarking(p *model.Port, e model.SetMarking) (spelled bool)
 	return spelled
 }
 
-func (s *speller) setVariable(w *workload, name string, value int) bool {
+func (s *fixRenderer) setVariable(w *workload, name string, value int) bool {
 	written, isStated := fmt.Sprint(value), false
 	for _, v := range w.variables {
 		switch {
@@ -201,7 +201,7 @@ func covers(ports []string, p *model.Port) bool {
 	return slices.ContainsFunc(ports, func(port string) bool { return port == p.Name || port == "" || strings.Contains(port, ":") })
 }
 
-func (s *speller) setMTU(p *model.Port, mtu int) (spelled bool) {
+func (s *fixRenderer) setMTU(p *model.Port, mtu int) (spelled bool) {
 	for _, policy := range s.policies {
 		if policy.isRDMA && covers(policy.ports, p) {
 			s.change(policy.object, "add", "/spec/mtu", mtu)
@@ -211,7 +211,7 @@ func (s *speller) setMTU(p *model.Port, mtu int) (spelled bool) {
 	return spelled
 }
 
-func (s *speller) setInNetworks(p *model.Port, values map[string]int) (spelled bool) {
+func (s *fixRenderer) setInNetworks(p *model.Port, values map[string]int) (spelled bool) {
 	for _, n := range s.networks {
 		if ports, _ := s.portsOf(n); n.kind != "SriovNetwork" || !covers(ports, p) {
 			continue

@@ -23,8 +23,8 @@ func quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", "''") + "'"
 }
 
-// A speller has the fixes of one port.
-type speller struct {
+// A fixRenderer has the fixes of one port.
+type fixRenderer struct {
 	*reader
 	*nos.Patch
 	port    *model.Port
@@ -43,7 +43,7 @@ func (r *reader) RenderFixes(f *model.Fabric, fixes []model.Fix, patch *nos.Patc
 			patch.Advise(fix.Edit)
 			continue
 		}
-		s := speller{r, patch, p, r.adapter(p.Name, r.first), r.intentOf(p.Name)}
+		s := fixRenderer{r, patch, p, r.adapter(p.Name, r.first), r.intentOf(p.Name)}
 		if !s.spellAdapter(fix.Edit) && !s.spellQoS(fix.Edit) {
 			patch.Advise(fix.Edit)
 		}
@@ -51,7 +51,7 @@ func (r *reader) RenderFixes(f *model.Fabric, fixes []model.Fix, patch *nos.Patc
 	return nil
 }
 
-func (s speller) spellQoS(edit model.Edit) bool {
+func (s fixRenderer) spellQoS(edit model.Edit) bool {
 	switch e := edit.(type) {
 	case model.SetLossless:
 		if s.intent != nil {
@@ -78,7 +78,7 @@ func (s speller) spellQoS(edit model.Edit) bool {
 	return true
 }
 
-func (s speller) spellPFC(on model.Priorities) {
+func (s fixRenderer) spellPFC(on model.Priorities) {
 	scope := ""
 	if s.adapter.own.pfc.IsSet() {
 		scope = " -InterfaceAlias " + quote(s.port.Name)
@@ -100,13 +100,13 @@ func (s speller) spellPFC(on model.Priorities) {
 	}
 }
 
-func (s speller) enableQoS() {
+func (s fixRenderer) enableQoS() {
 	if qos := s.adapter.qos; qos.IsSet() && !qos.Value {
 		s.Addf("Enable-NetAdapterQos -Name %s", quote(s.port.Name))
 	}
 }
 
-func (s speller) spellPriority(priority uint8) {
+func (s fixRenderer) spellPriority(priority uint8) {
 	s.enableQoS()
 	p := s.rdmaPolicy()
 	if p == nil || !p.netDirect {
@@ -128,7 +128,7 @@ var overrideNames = map[string]string{
 }
 
 // spellIntentPFC can give only one priority, as Network ATC has PFC on SMB's alone.
-func (s speller) spellIntentPFC(on model.Priorities) bool {
+func (s fixRenderer) spellIntentPFC(on model.Priorities) bool {
 	priorities := slices.Collect(on.All())
 	if len(priorities) != 1 {
 		return false
@@ -143,7 +143,7 @@ func (s speller) spellIntentPFC(on model.Priorities) bool {
 	return true
 }
 
-func (s speller) spellAdapter(edit model.Edit) bool {
+func (s fixRenderer) spellAdapter(edit model.Edit) bool {
 	const roomForHeaders, roceV1, roceV2 = 104, 3, 4
 	switch e := edit.(type) {
 	case model.StopGlobalPause:
@@ -162,7 +162,7 @@ func (s speller) spellAdapter(edit model.Edit) bool {
 	return true
 }
 
-func (s speller) property(keyword string, value int) {
+func (s fixRenderer) property(keyword string, value int) {
 	if s.intent != nil {
 		s.Addf("Set-NetIntent -Name %s -AdapterPropertyOverrides (New-NetIntentAdapterPropertyOverrides -%s %d)", quote(s.intent.name), keyword, value)
 		return
@@ -170,7 +170,7 @@ func (s speller) property(keyword string, value int) {
 	s.Addf("Set-NetAdapterAdvancedProperty -Name %s -RegistryKeyword '*%s' -RegistryValue %d", quote(s.port.Name), keyword, value)
 }
 
-func (s speller) spellMTU(mtu unit.Bytes) {
+func (s fixRenderer) spellMTU(mtu unit.Bytes) {
 	const largest = 9000 // that every vendor's driver takes
 	size := int(min(mtu, largest)) + ethernetHeader
 	s.property("JumboPacket", size)
@@ -179,7 +179,7 @@ func (s speller) spellMTU(mtu unit.Bytes) {
 	}
 }
 
-func (s speller) spellVLAN(vlan model.VLAN) bool {
+func (s fixRenderer) spellVLAN(vlan model.VLAN) bool {
 	carriers := s.carriers(s.adapter)
 	switch {
 	case vlan == 0 || s.intent != nil:
