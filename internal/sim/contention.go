@@ -77,13 +77,17 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 	for unit.Time(steps)*contentionStep < length {
 		steps *= 4
 	}
-	mix := digest(0).with(uint64(steps), uint64(streams), uint64(math.Ceil(16*math.Log2(peak))))
+	mix := digest(0).with(uint64(streams), uint64(math.Ceil(16*math.Log2(peak))))
 	slices.Sort(kinds)
 	for _, kind := range slices.Compact(kinds) {
 		mix = mix.with(uint64(kind))
 	}
-	o := r.rehearsal(mix, func() *footprint { return r.j.footprints.of(r.contenders(p, steps)) })
-	o.offered = cmp.Or(o.offered, peak)
+	rehearse := func(steps int) *outcome {
+		o := r.rehearsal(mix.with(uint64(steps)), func() *footprint { return r.j.footprints.of(r.contenders(p, steps)) })
+		o.offered = cmp.Or(o.offered, peak)
+		return o
+	}
+	o := rehearse(steps)
 	if o.troubled {
 		return false
 	}
@@ -104,14 +108,25 @@ func (r *rateMode) contend(p *port, newcomer *transfer) (harmless bool) {
 		c.pauses, c.held = duty*float64(o.pauses)/float64(o.measured), duty*float64(o.held)/float64(o.measured)
 		c.feeder = first.transfer.paths[first.use.stream].feederOf(p)
 	}
-	if o.marks > 0 {
-		c.efficiency = 1 - duty*max(0, 1-o.offered*float64(steps)*float64(contentionStep)/took)
+	// Throttling sets in late, so a rehearsal that was rounded up overstates it.
+	lost := o.idleShare(steps)
+	if lost > 0 && steps > 2 && !rehearse(steps/4).troubled {
+		lost -= max(0, lost-rehearse(steps/4).idleShare(steps/4)) * math.Log2(float64(c.rehearsedFor)/float64(length)) / 2
 	}
+	c.efficiency = 1 - duty*lost
 	l.contention = c
 	r.noteCollision(p, first, int(streams))
 	load := &r.switches[p.node.device.ID]
 	load.mixed = load.mixed || load.queued > 0
 	return r.chargeQueue(hop, o, c.cells, c.cells)
+}
+
+// idleShare is how much of a contended port's time congestion control left unused.
+func (o *outcome) idleShare(steps int) float64 {
+	if o.marks == 0 {
+		return 0
+	}
+	return max(0, 1-o.offered*float64(steps)*float64(contentionStep)/float64(o.took))
 }
 
 // A demand is the share of a port that one transfer asks for.
@@ -139,17 +154,25 @@ func overloadLasts(demands []demand, sum float64) (length unit.Time, duty float6
 	return length, duty
 }
 
-// shareOfNICs is the mean of shareOfNIC over a user's streams.
+// shareOfNICs is the mean of shareAt over a user's streams.
 func (r *rateMode) shareOfNICs(user portUser) float64 {
 	t := user.transfer
-	if !user.use.manyNICs {
+	if !user.use.manyNICs && t.slowed == nil {
 		return r.shareOfNIC(t, int(user.use.stream))
 	}
 	var left, whole float64
 	for _, i := range t.crossing(user.use.port) {
-		left, whole = left+t.rates[i]*r.shareOfNIC(t, i), whole+t.rates[i]
+		left, whole = left+t.rates[i]*r.shareAt(user.use.port, t, i), whole+t.rates[i]
 	}
 	return left / whole
+}
+
+// shareAt is how much of its rate a stream brings to a port. A slow link elsewhere is not that port's doing.
+func (r *rateMode) shareAt(p *port, t *transfer, stream int) float64 {
+	if t.slowed == nil || t.slowed[stream].port == p {
+		return r.shareOfNIC(t, stream)
+	}
+	return min(r.shareOfNIC(t, stream), t.slowed[stream].share)
 }
 
 // shareOfNIC is how much of a stream's NIC its transfer gets beside the others: its turns, or else what they leave.
@@ -179,7 +202,7 @@ func (r *rateMode) contenders(p *port, steps int) *traffic.Transfer {
 		for _, i := range t.crossing(p) {
 			path, stream := t.paths[i], &t.Streams[i]
 			share := float64(path.payload) / path.wireBytes(&path.data[0])
-			size := max(1, unit.Bytes(t.rates[i]*r.shareOfNIC(t, i)*share*contentionStep.Seconds()/8))
+			size := max(1, unit.Bytes(t.rates[i]*r.shareAt(p, t, i)*share*contentionStep.Seconds()/8))
 			all.Streams = append(all.Streams, traffic.Stream{Flow: stream.Flow, Size: size})
 			all.Window, windowed = max(all.Window, int(stream.Size*unit.Bytes(t.Window)/size)+1), windowed && t.Window > 0
 		}
@@ -233,7 +256,7 @@ func (r *rateMode) chargeQueue(hop *pathHop, from *outcome, cells, depth int32) 
 		return free >= l.queued && !l.wholePools || free >= l.deepest && int64(a.alpha)*free>>16 >= l.deepest
 	}
 	q := &p.queues[hop.queue&7]
-	return (!q.limited || holds(&q.account)) && (holds(&p.groups[hop.group&7].account) || r.mayStayFull(p.node))
+	return holds(&p.groups[hop.group&7].account) && (!q.limited || holds(&q.account)) || r.mayStayFull(p.node)
 }
 
 func (r *rateMode) discharge(p *port, cells int32) {

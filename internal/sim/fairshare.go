@@ -9,6 +9,7 @@ func (r *rateMode) share(t *transfer) {
 		l := &r.loads[p.id]
 		room := l.room()
 		if t.uses[i].streams > 0 && l.isContended(p) && !r.contend(p, t) {
+			r.fearHarm(t)
 			r.toPackets(t)
 			return
 		}

@@ -13,7 +13,8 @@ type flowPath struct {
 	// likeness is the same for paths whose ports and NICs have the same settings.
 	likeness digest
 	// plain says that its packets arrive, and that nothing on the way looks at them, damages them or holds them up.
-	plain bool
+	plain       bool
+	isRegulated bool // by congestion control
 }
 
 type pathHop struct {
@@ -60,7 +61,7 @@ func (all *footprints) pathOf(flow int32) *flowPath {
 	}
 	all.s.connectBriefly(flow, false, func(c *connection) {
 		path.payload, path.ackEvery = c.layout.payload, int64(max(1, c.sender.transport.AckEvery.Value))
-		path.plain = !c.sender.probing
+		path.plain, path.isRegulated = !c.sender.probing, c.sender.congestion != nil
 		path.data = all.trace(path, &c.sender.route, c.frameSize(c.opcodes[0], path.payload)-uint16(path.payload))
 		path.acks = all.trace(path, &c.receiver.ackRoute, c.receiver.ackSize())
 		path.likeness = path.likeness.with(uint64(c.op), uint64(c.rate), uint64(path.payload), uint64(c.receiver.cnpRoute.queue))

@@ -10,8 +10,10 @@ import (
 // A footprint is what a transfer asks of the ports, on the present routes.
 type footprint struct {
 	*traffic.Transfer
-	paths      []*flowPath // by stream
-	rates      []float64   // what each stream gets of its NIC, in bits a second
+	paths []*flowPath // by stream
+	rates []float64   // what each stream gets of its NIC, in bits a second
+	// slowed has, by stream, any link that is slower than its NIC. It is nil if none has one.
+	slowed     []slowLink
 	uses       []portUse
 	busiest    *portUse
 	fastestNIC unit.Rate
@@ -20,8 +22,16 @@ type footprint struct {
 	pauseProof *bool // nil until asked
 
 	rehearsed *outcome // nil until rate mode asks
+	// fallbacks counts the times in a row that it went from rate mode to packets, and barred those that it now starts as packets.
+	fallbacks, barred int
 	// Skipped steps: those that are not yet in the counters, and those that are.
 	owedSteps, paidSteps int64
+}
+
+// A slowLink leaves a stream so much of its rate.
+type slowLink struct {
+	port  *port
+	share float64
 }
 
 // A portUse is what one step of a transfer sends by one port.
@@ -40,17 +50,18 @@ type portUse struct {
 
 // footprints keeps the paths and footprints that have been worked out since the fabric last changed.
 type footprints struct {
-	s       *simulation
-	paths   []*flowPath // by flow
-	known   map[*traffic.Transfer]*footprint
-	classes portClasses
-	places  []int32 // by port: where it stands in the list that is being made, counted from 1
-	tier    []int32 // by node; nil until asked
+	s         *simulation
+	paths     []*flowPath // by flow
+	known     map[*traffic.Transfer]*footprint
+	classes   portClasses
+	places    []int32 // by port: where it stands in the list that is being made, counted from 1
+	tier      []int32 // by node; nil until asked
+	mostCells map[switchAndFrame][2]int64
 }
 
 func newFootprints(s *simulation) footprints {
 	return footprints{
-		s: s, paths: make([]*flowPath, len(s.spec.Flows)), known: map[*traffic.Transfer]*footprint{},
+		s: s, paths: make([]*flowPath, len(s.spec.Flows)), known: map[*traffic.Transfer]*footprint{}, mostCells: map[switchAndFrame][2]int64{},
 		classes: newPortClasses(len(s.ports)), places: make([]int32, len(s.ports)),
 	}
 }
@@ -77,6 +88,7 @@ func (all *footprints) of(t *traffic.Transfer) *footprint {
 		f.rates = append(f.rates, float64(nic.rate)*float64(t.Streams[i].Size)/atNIC[all.places[nic.id]-1])
 		all.addStream(f, i)
 	}
+	all.findSlowLinks(f)
 	f.busiest = &f.uses[0]
 	for i := range f.uses {
 		use := &f.uses[i]
@@ -89,6 +101,22 @@ func (all *footprints) of(t *traffic.Transfer) *footprint {
 		all.known[t] = f
 	}
 	return f
+}
+
+func (all *footprints) findSlowLinks(f *footprint) {
+	for i, path := range f.paths {
+		for _, hop := range path.data {
+			if hop.port.rate >= path.data[0].port.rate {
+				continue
+			}
+			if f.slowed == nil {
+				f.slowed = slices.Repeat([]slowLink{{share: 1}}, len(f.paths))
+			}
+			if share := 1 / all.use(f, hop.port).peak; share < f.slowed[i].share {
+				f.slowed[i] = slowLink{hop.port, share}
+			}
+		}
+	}
 }
 
 // current gives a transfer's footprint again if the fabric has changed under it.

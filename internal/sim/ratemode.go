@@ -51,8 +51,8 @@ type portLoad struct {
 	// stirs sums its marks and pauses at that time.
 	stirs int64
 	// Its counts as watchPauses last saw them.
-	pauseFrames, marks int64
-	pausedFor          unit.Time
+	pauseFrames, marks                int64
+	pausedFor, pausedSince, watchedAt unit.Time
 }
 
 type portUser struct {
@@ -65,6 +65,7 @@ const (
 	leadInTime = 200 * unit.Microsecond
 	// betweenOperations is about how long NCCL leaves a NIC idle between two that follow each other.
 	betweenOperations = 50 * unit.Microsecond
+	mostFallbacks     = 6
 	// mostOutcomes bounds the memory of a trace in which no two messages are alike.
 	mostOutcomes = 1 << 16
 )
@@ -102,14 +103,19 @@ func (r *rateMode) admit(t *transfer) bool {
 	if r == nil || !t.plain || r.changeIsNear() || slices.ContainsFunc(t.uses, r.needsPackets) {
 		return false
 	}
+	if t.barred > 0 && !r.pauses.settled {
+		t.barred--
+		return false
+	}
 	if r.pauses.settled && !r.bears(t.footprint) {
 		r.unsettlePauses()
 		return r.admit(t)
 	}
-	if t.rehearsed == nil || t.rehearsed.pauses > 0 && t.rehearsed.troubled == r.pauses.settled {
+	if t.rehearsed == nil || t.rehearsed.isOutdated(r.pauses.settled) {
 		t.rehearsed = r.rehearsal(t.signature(), func() *footprint { return t.footprint })
 	}
 	if t.rehearsed.troubled {
+		r.fearHarm(t)
 		return false
 	}
 	t.coasting = coasting{place: len(r.coasting), speed: 1, at: r.j.now, credited: t.credited}
@@ -120,6 +126,7 @@ func (r *rateMode) admit(t *transfer) bool {
 	t.review = Timer{place: -1, call: func() { r.share(t) }}
 	r.coasting = append(r.coasting, t)
 	if !r.join(t) {
+		r.fearHarm(t)
 		r.toPackets(t)
 		return true
 	}
@@ -249,6 +256,7 @@ func (r *rateMode) finish(t *transfer) {
 	t.catchUp(r.j.now)
 	r.owe(t, t.Steps)
 	r.leave(t)
+	t.fallbacks = 0
 	if len(r.coasting) == 0 {
 		r.j.timers.stop(&r.leadIn) // or a run would wait for a change that nothing will meet
 	}
@@ -257,7 +265,9 @@ func (r *rateMode) finish(t *transfer) {
 }
 
 // toPackets sends the steps that are left as packets. They must fill the pipeline again, so those that are in it count as done.
+// That shifts it by part of a step, so one that keeps falling back is tried ever more seldom.
 func (r *rateMode) toPackets(t *transfer) {
+	t.barred, t.fallbacks = 1<<t.fallbacks-1, min(t.fallbacks+1, mostFallbacks)
 	t.catchUp(r.j.now)
 	r.owe(t, min(t.Steps-1, int(t.progress/t.shareOfStep())))
 	r.leave(t)

@@ -11,7 +11,7 @@ import (
 type stage struct {
 	s          *simulation
 	wholePools bool
-	// bearsPauses lets a rehearsal go on through pauses.
+	// bearsPauses lets a rehearsal go on through brief pauses.
 	bearsPauses bool
 	// packetHops counts those of all rehearsals.
 	packetHops int64
@@ -21,8 +21,8 @@ type stage struct {
 type outcome struct {
 	// troubled says that it lost a packet, sent one again, raised an alarm, or paused a port on a stage that bears no pauses.
 	// It must then run as packets.
-	troubled   bool
-	wholePools bool
+	troubled                bool
+	wholePools, bearsPauses bool // as its stage was
 	// took is the time of all its steps, and measured that of those that were run.
 	took, measured unit.Time
 	// fill is what the first step takes beyond any other.
@@ -47,6 +47,9 @@ type rehearsedQueue struct {
 	marks, pauses, held float64
 }
 
+// isOutdated says that it paused, and that pauses have since settled or ceased to be.
+func (o *outcome) isOutdated(settled bool) bool { return o.pauses > 0 && o.bearsPauses != settled }
+
 const (
 	// shortestRehearsal shows a queue that grows by a thousandth of its link's rate.
 	shortestRehearsal = 250 * unit.Microsecond
@@ -56,7 +59,7 @@ const (
 	agreement = 0.02
 	// costlyRehearsal is so many packet-hops that a transfer has hundreds of queue pairs, whose swings even each other out.
 	costlyRehearsal = 16 << 20
-	// idleCreditWait is the share of the time that an InfiniBand port may wait for credits, which holds up no other.
+	// idleCreditWait is the share of the time that a port may wait for credits or be paused, which holds up no other.
 	idleCreditWait = 0.05
 )
 
@@ -153,7 +156,7 @@ func (st *stage) run(j *jobs, f *footprint, steps int) *outcome {
 		p.setDeepest(0)
 	}
 	start, connections := s.now, s.openStreams(f.Transfer, steps)
-	o, cursor, held, mostHeld := &outcome{wholePools: st.wholePools}, 0, map[*node]int64{}, map[*node]int64{}
+	o, cursor, held, mostHeld := &outcome{wholePools: st.wholePools, bearsPauses: st.bearsPauses}, 0, map[*node]int64{}, map[*node]int64{}
 	filling, filled := connections, start
 	for over := false; !over && !o.troubled; {
 		s.now = min(s.scheduler.nextEvent(), renewalFrom) + rehearsalStride
@@ -214,7 +217,7 @@ func (st *stage) measure(o *outcome, f *footprint, connections []*connection, st
 		use := &f.uses[i]
 		p := s.ports[use.port.id]
 		st.packetHops += p.sent.dataPackets
-		o.troubled = o.troubled || !st.bearsPauses && float64(p.pauses.heldFor) > idleCreditWait*float64(o.took)
+		o.troubled = o.troubled || float64(p.pauses.heldFor) > idleCreditWait*float64(o.took)
 		var held unit.Time
 		if p.lanes == nil {
 			held = p.pauses.heldFor

@@ -83,7 +83,7 @@ func (r *rateMode) sharingPorts() [][]*transfer {
 func (r *rateMode) mayResume(t *transfer, stirred map[*port]bool) bool {
 	hasSuffered := func(c *connection) bool { return c.lost.Load() > 0 || c.sender.retransmits > 0 || c.sender.failed }
 	f := r.j.footprints.current(t)
-	if !f.plain || f.rehearsed != nil && f.rehearsed.troubled && (f.rehearsed.pauses == 0 || !r.bears(f)) || slices.ContainsFunc(t.connections, hasSuffered) {
+	if !f.plain || f.rehearsed != nil && f.rehearsed.troubled && !f.rehearsed.isOutdated(r.bears(f)) || slices.ContainsFunc(t.connections, hasSuffered) {
 		return false
 	}
 	return !slices.ContainsFunc(f.uses, func(use portUse) bool { return stirred[use.port] })

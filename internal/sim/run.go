@@ -23,6 +23,7 @@ type simulation struct {
 	hostIO           *hostIO // nil unless there are real bytes
 	jobs             *jobs   // nil unless the Spec has some
 	steady           steadyState
+	redo             redo
 	lookaheadInForce unit.Time
 
 	origin     unit.Time // what has passed apart from the nodes' clocks: see renew and moveOrigin
@@ -81,7 +82,15 @@ func Run(ctx context.Context, spec *Spec) (*Result, error) {
 		return nil, err
 	}
 	s.fixedRoutes = len(spec.Taps) == 0 && !slices.ContainsFunc(spec.Changes, Change.reroutes)
-	return s.finish(s.runToEnd(ctx)), nil
+	s.redo.allowed = s.mayRedo()
+	ending := s.runToEnd(ctx)
+	if ctx.Err() == nil && s.mustRedo(true) {
+		s.jobs.stop()
+		exact := *spec
+		exact.Exact = true
+		return Run(ctx, &exact)
+	}
+	return s.finish(ending), nil
 }
 
 func newSimulation(spec *Spec, steady steadyState) (*simulation, error) {
@@ -177,7 +186,7 @@ func (g goal) satisfied() bool { return g.done != nil && g.done() }
 
 func (s *simulation) runToEnd(ctx context.Context) Ending {
 	duration := s.spec.Duration
-	ending := s.run(goal{cmp.Or(duration, traffic.MaxTime), duration == 0, func() bool { return ctx.Err() != nil }})
+	ending := s.run(goal{cmp.Or(duration, traffic.MaxTime), duration == 0, func() bool { return ctx.Err() != nil || s.mustRedo(false) }})
 	if ending == Satisfied {
 		return Interrupted
 	}

@@ -33,36 +33,55 @@ const settlingPauses = 20_000
 // watchPauses looks at the ports of the transfers in packets, once each calmTime.
 func (r *rateMode) watchPauses() {
 	sp, congested := &r.pauses, map[*node]bool{}
-	if sp.settled || sp.ruledOut {
+	if sp.ruledOut {
 		return
 	}
 	for _, t := range r.j.inPackets {
 		for _, use := range r.j.footprints.current(t).uses {
-			p, l := use.port, &r.loads[use.port.id]
-			if frames := rise(&l.pauseFrames, p.pauses.framesIn); frames > 0 {
-				sp.frames, sp.held, congested[p.peer.node] = sp.frames+frames, sp.held+rise(&l.pausedFor, p.stoppedFor(r.j.s.now)), true
-			}
-			if rise(&l.marks, p.marks()) > 0 {
-				congested[p.node] = true
+			if r.watchPort(use.port, congested) >= regulatedWindow {
+				r.unsettlePauses()
+				return
 			}
 		}
 	}
 	sp.switched += calmTime * unit.Time(len(congested))
-	if sp.frames < settlingPauses && (!r.j.s.spec.skipsEagerly || sp.frames < settlingPauses/100) {
+	if sp.settled || sp.frames < settlingPauses && (!r.j.s.spec.skipsEagerly || sp.frames < settlingPauses/100) {
 		return
 	}
-	cameNearHarm := func(p *port) bool { return p.hasOverflowed() || p.node.nearDrops > 0 }
 	isExposed := func(t *transfer) bool { return !r.j.footprints.isPauseProof(r.j.footprints.current(t)) }
-	sp.ruledOut = slices.ContainsFunc(r.j.s.ports, cameNearHarm) || slices.ContainsFunc(r.coasting, isExposed)
+	sp.ruledOut = r.j.s.cameNearHarm() || slices.ContainsFunc(r.coasting, isExposed)
 	sp.settled = !sp.ruledOut
+}
+
+// watchPort gives the time for which a port has been mostly paused. Pauses that last have victims, which rate mode cannot see.
+func (r *rateMode) watchPort(p *port, congested map[*node]bool) unit.Time {
+	sp, l, now := &r.pauses, &r.loads[p.id], r.j.Now()
+	since := rise(&l.watchedAt, now)
+	if since == 0 {
+		return 0
+	}
+	frames, held := rise(&l.pauseFrames, p.pauses.framesIn), rise(&l.pausedFor, p.stoppedFor(r.j.s.now))
+	marks := rise(&l.marks, p.marks())
+	if since > 2*calmTime { // it has been in rate mode, whose counts are no evidence
+		l.pausedSince = now
+		return 0
+	}
+	sp.frames, sp.held = sp.frames+frames, sp.held+held
+	if frames > 0 {
+		congested[p.peer.node] = true
+	}
+	if marks > 0 {
+		congested[p.node] = true
+	}
+	if 4*held < since {
+		l.pausedSince = now
+	}
+	return now - l.pausedSince
 }
 
 // forgetPauses follows a change of the fabric, ahead of which everything went to packets.
 func (r *rateMode) forgetPauses() {
 	r.pauses = settledPauses{}
-	for _, p := range r.j.s.ports {
-		r.loads[p.id].pauseFrames, r.loads[p.id].pausedFor = p.pauses.framesIn, p.stoppedFor(r.j.s.now)
-	}
 	for i := range r.switches {
 		r.switches[i].full = nil
 	}
@@ -73,11 +92,15 @@ func (r *rateMode) bears(f *footprint) bool {
 	return r.pauses.settled && r.j.footprints.isPauseProof(f)
 }
 
-// unsettlePauses is for a newcomer that pauses could harm. They spread, so all that rate mode has goes back to packets.
+// unsettlePauses is for pauses that last, or a newcomer that they could harm. They spread, so all that was skipped
+// through them goes back to packets.
 func (r *rateMode) unsettlePauses() {
+	wasSettled := r.pauses.settled
 	r.pauses.settled, r.pauses.ruledOut = false, true
-	r.stopAll()
-	r.creditAll()
+	if wasSettled {
+		r.stopAll()
+		r.creditAll()
+	}
 }
 
 // mayStayFull notes that a switch has filled, if pauses have settled.

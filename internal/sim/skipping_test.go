@@ -232,3 +232,41 @@ func TestSkippingSharesANICByQueuePair(t *testing.T) {
 		t.Error("nothing was skipped")
 	}
 }
+
+// The jobs a and v share the links between two leaves, and a ends in a 10G link.
+func slowNeighbour(switches string) string {
+	text := strings.ReplaceAll(wired("h1-s0 h2-s0 s0-s2 s2-s1 h3-s1 h4-s1"), ": {}", ": {"+switches+"}")
+	return strings.Replace(text, `"s1:h3"], speed: 100G`, `"s1:h3"], speed: 10G`, 1) + "hosts: {\"h*\": {mtu: 4200}}\n"
+}
+
+func TestSkippingSlowsABystanderOnlyAsPausesDo(t *testing.T) {
+	const jobs = `workloads:
+  - {name: a, kind: sendrecv, hosts: [h1, h3], size: 8MiB, iterations: 12, qps: 4}
+  - {name: v, kind: sendrecv, hosts: [h2, h4], size: 8MiB, iterations: 10, qps: 4, start: 40ms}`
+	for _, switches := range []string{"", "xoff: 50KB"} {
+		exact, quick := bothWays(t, slowNeighbour(switches), jobs)
+		near(t, "the bystander's time with "+switches, float64(*quick.Collectives[1].TimeNS), float64(*exact.Collectives[1].TimeNS), 0.15)
+	}
+}
+
+// Each of four ports has two senders. One such queue fits the buffer, but all together make it pause.
+func TestSettledPausesAreSkippedOnlyWhereTheyCannotHarm(t *testing.T) {
+	jobs := "workloads:\n"
+	for sender := range 8 {
+		jobs += fmt.Sprintf("  - {name: w%d, kind: broadcast, hosts: [h%d, h%d], size: 1MiB, iterations: 200}\n", sender, 1+sender, 9+sender/2)
+	}
+	for _, c := range []struct {
+		switches, hosts string
+		isSkipped       bool
+	}{
+		{"buffer: 4MB, xoff: alpha 1", "", true},
+		{"buffer: 4MB, xoff: alpha 1, headroom: 3KB", "", false},
+		{"buffer: 4MB, xoff: alpha 1", "congestion-control: none", false},
+	} {
+		fabric := strings.Replace(star(12, "speed: 100G"), "sw: {}", "sw: {"+c.switches+"}", 1) + "hosts: {\"h*\": {mtu: 4200, " + c.hosts + "}}\n"
+		exact, quick := bothWays(t, fabric, jobs)
+		if want, got := harmOf(exact), harmOf(quick); !slices.Equal(want, got) || quick.Skipped > 0.8 != c.isSkipped || quick.Totals.PauseFrames == 0 {
+			t.Errorf("%v: %.0f%% was skipped, with %d pauses; the harm is %q, and with skipping %q", c, 100*quick.Skipped, quick.Totals.PauseFrames, want, got)
+		}
+	}
+}

@@ -33,3 +33,21 @@ type Spec struct {
 
 	skipsEagerly bool // however small the run is, for tests
 }
+
+// plannedBytes is roughly what the jobs send, and the flows of at least some size.
+func (spec *Spec) plannedBytes(least unit.Bytes) (bytes float64) {
+	for i := range spec.Jobs {
+		bytes += spec.Jobs[i].Bytes
+	}
+	for i := range spec.Flows {
+		f := &spec.Flows[i]
+		size := float64(f.Size) * float64(max(1, f.Steps))
+		if fabric := spec.Network.Fabric; f.Size == traffic.Unlimited {
+			size = float64(fabric.Links[fabric.Port(f.From).Link].Speed.Value.BytesIn(spec.Duration))
+		}
+		if size >= float64(least) {
+			bytes += size
+		}
+	}
+	return bytes
+}

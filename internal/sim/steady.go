@@ -44,21 +44,7 @@ func newSteadyState(spec *Spec) steadyState {
 	if spec.Exact || spec.KeepCounters || spec.Recorder != nil || len(spec.Taps) > 0 {
 		return steadyState{}
 	}
-	var bytes float64
-	for i := range spec.Jobs {
-		bytes += spec.Jobs[i].Bytes
-	}
-	for i := range spec.Flows {
-		f := &spec.Flows[i]
-		size := float64(f.Size) * float64(max(1, f.Steps))
-		if fabric := spec.Network.Fabric; f.Size == traffic.Unlimited {
-			size = float64(fabric.Links[fabric.Port(f.From).Link].Speed.Value.BytesIn(spec.Duration))
-		}
-		if size >= float64(longFlow) {
-			bytes += size
-		}
-	}
-	return steadyState{enabled: bytes >= float64(skipFrom) || spec.skipsEagerly}
+	return steadyState{enabled: spec.plannedBytes(longFlow) >= float64(skipFrom) || spec.skipsEagerly}
 }
 
 func (st *steadyState) forgetFabric() { st.regroup, st.components, st.paths = true, nil, nil }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-fabric/sluice/internal/base/diag"
+	"github.com/sluice-fabric/sluice/internal/base/lists"
 	"github.com/sluice-fabric/sluice/internal/base/prose"
 	"github.com/sluice-fabric/sluice/internal/base/table"
 	"github.com/sluice-fabric/sluice/internal/model"
@@ -93,12 +94,27 @@ func writeInterfaces(w io.Writer, d *report.ShownDevice) {
 
 func writeSettings(w io.Writer, d *report.ShownDevice) {
 	var rows [][]string
-	for _, s := range d.Settings {
-		key, ports := prose.IndexedKey(s.Key, s.Indexes), prose.FoldNames(s.Ports)
-		if len(s.Ports) == len(d.Ports) && len(s.Ports) > 1 {
+	// Ports that have one value, each from a line of its own, share a row.
+	alike := lists.GroupBy(d.Settings, func(k int) string {
+		s := d.Settings[k]
+		if !s.Origin.InFile() || len(s.Ports) == 0 {
+			return fmt.Sprint(k)
+		}
+		return fmt.Sprintln(s.Key, s.Indexes, s.Value, s.Origin.Pos.File)
+	})
+	for _, settings := range alike {
+		first, names := settings[0], []string{}
+		for _, s := range settings {
+			names = append(names, s.Ports...)
+		}
+		ports, from := prose.FoldNames(names), report.OriginText(first.Origin)
+		if len(names) == len(d.Ports) && len(names) > 1 {
 			ports = "all"
 		}
-		rows = append(rows, []string{key, s.Value, ports, report.OriginText(s.Origin)})
+		if len(settings) > 1 {
+			from += " (and " + prose.Counted(len(settings)-1, "like line") + ")"
+		}
+		rows = append(rows, []string{prose.IndexedKey(first.Key, first.Indexes), first.Value, ports, from})
 	}
 	columns := []string{"KEY", "VALUE", "PORTS", "FROM"}
 	if len(d.Ports) == 1 {
