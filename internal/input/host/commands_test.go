@@ -80,7 +80,7 @@ func TestAnRDMAPortThatIPDoesNotShowReadyIsADoubt(t *testing.T) {
 	)
 	for listing, want := range map[string]string{
 		"$ ip a\n" + lo + eth1 + "    inet 192.0.2.1/24 scope global eth1\n": "",
-		"$ ip link\n" + eth1[:strings.Index(eth1, "\n")]:                     "",
+		"$ ip link\n" + strings.Split(eth1, "\n")[0]:                         "",
 		"$ ip a show lo\n" + lo:                                              "",
 		"$ ip a | head -2\n" + lo:                                            "",
 		"$ ip a\n" + lo + eth1:                                               "has no address",
