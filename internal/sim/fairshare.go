@@ -3,20 +3,15 @@ package sim
 import "math"
 
 // share slows down the users of a transfer's ports, or sends it to packets if one of those could come to harm.
+// It speeds none up, since congestion control gives a rate back only slowly.
 func (r *rateMode) share(t *transfer) {
 	for i := range t.uses {
 		p := t.uses[i].port
 		l := &r.loads[p.id]
-		room := l.room()
 		if t.uses[i].streams > 0 && l.isContended(p) && !r.contend(p, t) {
 			r.fearHarm(t)
 			r.toPackets(t)
 			return
-		}
-		for k := 0; l.room() > room && k < len(l.users); k++ {
-			if user := l.users[k].transfer; user.slowest == p {
-				r.speedUp(user)
-			}
 		}
 		if level := l.fairLevel(); level < unbounded {
 			for _, user := range l.users {
